@@ -1,0 +1,1 @@
+"""Photos, tags and rankers. Nothing here does I/O."""

@@ -1,0 +1,55 @@
+"""The annotation: what the product says about one photo."""
+
+from typing import Literal
+
+import msgspec
+
+SCHEMA = 1
+
+Status = Literal["ok", "no-neighbours", "no-location", "deleted", "stale"]
+ScoreKind = Literal["probability", "relative"]
+
+
+class Reason(msgspec.Struct, frozen=True, omit_defaults=True):
+    """A signal that carried a tag, its share of the support, and a few photos behind it."""
+
+    signal: str
+    weight: float
+    photos: tuple[str, ...] = ()
+
+
+class Suggestion(msgspec.Struct, frozen=True, omit_defaults=True):
+    """A suggested tag. `tag` is for display, `key` is its identity, `score` lies in [0, 1]."""
+
+    tag: str
+    key: str
+    score: float
+    reasons: tuple[Reason, ...] | None = None
+
+
+class Match(msgspec.Struct, frozen=True):
+    """An indexed photo that shows the same thing, and how many points agree."""
+
+    id: str
+    inliers: int
+
+
+class Annotation(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True):
+    """The suggested tags for one photo, best first."""
+
+    schema: int
+    id: str
+    status: Status
+    ranker: str
+    score_kind: ScoreKind
+    neighbours: int
+    tags: tuple[Suggestion, ...]
+    matches: tuple[Match, ...] | None = None
+    user: str | None = None
+    version: int | None = None
+    model: str | None = None
+    warnings: tuple[str, ...] = ()
+
+    def to_json(self) -> bytes:
+        """The message as it is published: one line of UTF-8."""
+        return msgspec.json.encode(self)

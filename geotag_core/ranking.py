@@ -1,0 +1,58 @@
+"""The settings that decide how one photo's tags are ranked."""
+
+import math
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+from geotag_core.errors import BadSetting
+from geotag_core.kernels import LOG_KERNELS
+
+if TYPE_CHECKING:
+    from geotag_core.learned.model import Model
+
+_RANGES = {
+    "top": (1, 1000),
+    "radius_m": (0.001, 10_000),
+    "max_neighbours": (8, 1_000_000),
+    "space_sigma_m": (1e-6, 1e12),
+    "time_sigma_s": (1e-6, 1e12),
+    "spread_exponent": (0, 100),
+    "pairs": (0, math.inf),
+    "min_score": (0, 1),
+    "min_users": (0, math.inf),
+}
+
+
+@dataclass(frozen=True, kw_only=True)
+class Ranking:
+    """How to rank. docs/ranking.md explains each setting."""
+
+    ranker: str = "learned"
+    top: int = 10
+    radius_m: float = 300.0
+    max_neighbours: int = 2000
+    space_kernel: str = "laplace"
+    space_sigma_m: float = 2.0
+    time_kernel: str = "laplace"
+    time_sigma_s: float = 2.0
+    spread_exponent: float = 2.0
+    pairs: int = 0
+    min_score: float = 0.0
+    min_users: int = 0
+    stop_tags: tuple[str, ...] = ()
+    explain: bool = False
+    model: "Model | None" = None
+
+    def __post_init__(self) -> None:
+        from geotag_core.rankers import RANKERS  # the rankers import this module
+
+        for name, choices in (
+            ("ranker", RANKERS),
+            ("space_kernel", LOG_KERNELS),
+            ("time_kernel", LOG_KERNELS),
+        ):
+            if (value := getattr(self, name)) not in choices:
+                raise BadSetting(f"unknown {name} {value!r}; choose from {', '.join(choices)}")
+        for name, (least, most) in _RANGES.items():
+            if not least <= (value := getattr(self, name)) <= most:
+                raise BadSetting(f"{name} must be between {least:g} and {most:g}, not {value}")

@@ -1,0 +1,54 @@
+"""Times as events spell them, turned into Unix seconds."""
+
+import re
+from datetime import UTC, datetime, tzinfo
+from functools import lru_cache
+from zoneinfo import ZoneInfo
+
+import tzfpy
+
+DAY_S = 86_400
+_MILLISECONDS_ABOVE = 1e11
+_EARLIEST_S = datetime(1, 1, 3, tzinfo=UTC).timestamp()
+_LATEST_S = datetime(9999, 12, 29, tzinfo=UTC).timestamp()
+
+_PLACEHOLDER = re.compile(r"[\s:/-]*|0000[:/-]00[:/-]00.*")
+_NUMBER = re.compile(r"[+-]?\d+(\.\d*)?([eE][+-]?\d+)?")
+_COMPACT_DATE = re.compile(r"(18|19|20)\d\d(0[1-9]|1[0-2])[0-3]\d")
+_YEAR_OR_MONTH = re.compile(r"((?:18|19|20)\d\d)(?:-(\d\d))?")
+_CAMERA_DATE = re.compile(r"^(\d{4})[:/](\d\d)[:/](\d\d)")
+
+
+@lru_cache(maxsize=4096)
+def zone_at(lat: float, lon: float) -> tzinfo:
+    """The time zone of a place."""
+    return ZoneInfo(tzfpy.get_tz(lon, lat) or "UTC")
+
+
+def parse_time(value: str | float, place: tuple[float, float] | None = None) -> float | None:
+    """Unix seconds, or None for a blank or a camera's row of zeros.
+
+    A time without an offset is local to `place` (lat, lon), or UTC where there is none.
+    Raises ValueError for anything else.
+    """
+    if isinstance(value, str):
+        text = value.strip()
+        if _PLACEHOLDER.fullmatch(text):
+            return None
+        if period := _YEAR_OR_MONTH.fullmatch(text):
+            text = f"{period[1]}-{period[2] or '01'}-01"
+        if _COMPACT_DATE.fullmatch(text) or not _NUMBER.fullmatch(text):
+            moment = datetime.fromisoformat(_CAMERA_DATE.sub(r"\1-\2-\3", text).upper())
+            if moment.tzinfo is None:
+                moment = moment.replace(tzinfo=zone_at(*place) if place else UTC)
+            return _in_range(moment.timestamp())
+        value = float(text)
+    if value != value:
+        return None
+    return _in_range(value / 1000 if abs(value) > _MILLISECONDS_ABOVE else float(value))
+
+
+def _in_range(seconds: float) -> float:
+    if not _EARLIEST_S <= seconds <= _LATEST_S:
+        raise ValueError("outside the years 1 to 9999")
+    return seconds

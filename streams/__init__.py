@@ -1,0 +1,1 @@
+"""Stores, Kafka agents, file readers, the web server and the command line."""

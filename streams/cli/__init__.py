@@ -1,0 +1,1 @@
+"""The `geotag` command: one module for each subcommand."""
