@@ -1,0 +1,1 @@
+"""Landmark recognition on arrays: features, visual words, the shortlist and its verification."""

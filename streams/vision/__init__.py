@@ -1,0 +1,1 @@
+"""Landmark recognition's I/O: fetching and decoding images, vocabulary files and caches."""
