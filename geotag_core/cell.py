@@ -1,0 +1,155 @@
+"""The photos in one cube of the grid, kept in three orders so that no search reads them all.
+
+The orders depend only on which photos are present, never on how they came to be there, so a cell
+read afresh from Redis answers exactly as one that was built photo by photo.
+"""
+
+from collections.abc import Sequence
+
+import numpy as np
+from numpy.typing import NDArray
+
+from geotag_core import entry
+from geotag_core.arrays import Ints, compiled
+from geotag_core.entry import ID, REVISION, SIZE, TAKEN_MS, UPLOADED_MS, USER, X, Y, Z
+from geotag_core.sphere import CELL_BITS
+
+BY_PLACE, BY_TIME, BY_USER = 0, 1, 2
+PLACE_BITS = 20  # for each axis, which resolves about a millimetre
+
+Order = NDArray[np.int32]
+
+
+class Cell:
+    """`orders[which, :count]` holds the start, in `words`, of each entry."""
+
+    __slots__ = ("_dead", "_end", "count", "orders", "words")
+
+    def __init__(self, entries: Sequence[bytes] = ()) -> None:
+        self._fill(*entry.join(entries))
+
+    @property
+    def nbytes(self) -> int:
+        return self.words.nbytes + self.orders.nbytes
+
+    @property
+    def starts(self) -> Ints:
+        return self.orders[BY_PLACE, : self.count].astype(np.int64)
+
+    def add(self, packed: bytes) -> None:
+        """Add an entry, unless that revision of that photo is here already."""
+        new = np.frombuffer(packed, np.int64)
+        end = self._end + len(new)
+        if end > len(self.words):
+            self.words = np.concatenate([self.words, np.empty(len(new) + end // 4, np.int64)])
+        if self.count == self.orders.shape[1]:
+            room = np.empty((3, 4 + self.count // 4), np.int32)
+            self.orders = np.concatenate([self.orders, room], axis=1)
+        self.words[self._end : end] = new
+        if _insert(self.words, self.orders, self.count, self._end):
+            self._end = end
+            self.count += 1
+
+    def remove(self, photo: int, revision: int, taken_ms: int) -> None:
+        """Remove that revision of the photo with that code, if it is here."""
+        size = _remove(self.words, self.orders, self.count, photo, revision, taken_ms)
+        self.count -= size > 0
+        self._dead += size
+        if 2 * self._dead > self._end:
+            self._fill(*copy_entries(self.words, self.starts))
+
+    def _fill(self, words: Ints, starts: Ints) -> None:
+        self.words, self._end, self._dead, self.count = words, len(words), 0, len(starts)
+        self.orders = np.empty((3, len(starts)), np.int32)
+        for which in (BY_PLACE, BY_TIME, BY_USER):
+            self.orders[which] = starts[np.lexsort(_keys(words, starts, which))]
+
+
+@compiled
+def copy_entries(words: Ints, starts: Ints) -> tuple[Ints, Ints]:
+    """Those entries end to end in a new array, and their starts in it."""
+    moved, total = np.empty(len(starts), np.int64), 0
+    for i, at in enumerate(starts):
+        moved[i] = total
+        total += words[at + SIZE]
+    copy = np.empty(total, np.int64)
+    for i, at in enumerate(starts):
+        source, target = words[at : at + words[at + SIZE]], copy[moved[i] :]
+        for word in range(len(source)):
+            target[word] = source[word]
+    return copy, moved
+
+
+@compiled
+def _every_third_bit(coordinate: int) -> int:
+    bits = (coordinate >> (CELL_BITS - PLACE_BITS)) & ((1 << PLACE_BITS) - 1)
+    bits = (bits | bits << 32) & 0x1F00000000FFFF
+    bits = (bits | bits << 16) & 0x1F0000FF0000FF
+    bits = (bits | bits << 8) & 0x100F00F00F00F00F
+    bits = (bits | bits << 4) & 0x10C30C30C30C30C3
+    return (bits | bits << 2) & 0x1249249249249249
+
+
+@compiled
+def _key(words: Ints, at: int, which: int) -> tuple[int, int, int, int]:
+    if which == BY_TIME:
+        return words[at + TAKEN_MS], 0, words[at + ID], words[at + REVISION]
+    first = words[at + USER]
+    if which == BY_PLACE:  # Morton order, which makes the array an implicit k-d tree
+        first = _every_third_bit(words[at + X]) << 2 | _every_third_bit(words[at + Y]) << 1
+        first |= _every_third_bit(words[at + Z])
+    return first, -words[at + UPLOADED_MS], words[at + ID], words[at + REVISION]
+
+
+@compiled
+def _keys(words: Ints, starts: Ints, which: int) -> Ints:
+    """The keys as `np.lexsort` wants them: the most significant last."""
+    keys = np.empty((4, len(starts)), np.int64)
+    for i, at in enumerate(starts):
+        keys[3, i], keys[2, i], keys[1, i], keys[0, i] = _key(words, at, which)
+    return keys
+
+
+@compiled
+def position(words: Ints, order: Order, which: int, key: tuple[int, int, int, int]) -> int:
+    """The first place in an order whose key is not below `key`."""
+    low, high = 0, len(order)
+    while low < high:
+        middle = (low + high) >> 1
+        if _key(words, np.int64(order[middle]), which) < key:  # type: ignore[arg-type]
+            low = middle + 1
+        else:
+            high = middle
+    return low
+
+
+@compiled
+def _insert(words: Ints, orders: Order, count: int, at: int) -> bool:
+    for which in range(3):
+        key = _key(words, at, which)
+        place = position(words, orders[which, :count], which, key)
+        if place < count and _key(words, np.int64(orders[which, place]), which) == key:  # type: ignore[arg-type]
+            return False
+        tail = orders[which, place : count + 1]
+        for i in range(np.uint64(len(tail) - 1)):
+            back = np.uint64(len(tail) - 2) - np.uint64(i)  # unsigned: no wrap-around check
+            tail[back + np.uint64(1)] = tail[back]
+        tail[0] = at
+    return True
+
+
+@compiled
+def _remove(words: Ints, orders: Order, count: int, photo: int, revision: int, taken: int) -> int:
+    by_time = np.int64(BY_TIME)
+    place = position(words, orders[BY_TIME, :count], by_time, (taken, 0, photo, revision))  # type: ignore[arg-type]
+    if place == count:
+        return 0
+    at = np.int64(orders[BY_TIME, place])
+    if words[at + ID] != photo or words[at + REVISION] != revision:
+        return 0
+    for which in range(3):
+        place = position(words, orders[which, :count], which, _key(words, at, which))  # type: ignore[arg-type]
+        tail = orders[which, place:count]
+        for i in range(len(tail) - 1):
+            tail[i] = tail[i + 1]
+    return int(words[at + SIZE])

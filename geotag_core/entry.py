@@ -1,0 +1,133 @@
+"""A photo as indexed: little-endian 64-bit words that compiled loops read in place.
+
+The same bytes are a member of Redis's GEO set, so loading a place needs no parsing:
+
+    header (HEADER words) | one code for each tag | "label\\nlabel\\nid" in UTF-8, padded with 0xFF
+
+This layout is part of the stored format.
+"""
+
+import struct
+from collections.abc import Sequence
+
+import numpy as np
+
+from geotag_core.arrays import Ints
+from geotag_core.photo import Photo
+from geotag_core.sphere import NOWHERE, Point, to_degrees, to_point
+from geotag_core.tags import digest, make_tag
+
+ARRIVAL = 0  # big-endian, so that entries compare as bytes in order of first arrival
+REVISION = 1
+ID = 2
+USER = 3
+X, Y, Z = 4, 5, 6  # all 0 without a position
+TAKEN_MS = 7
+UPLOADED_MS = 8
+ACCURACY_MM = 9
+PRECISION_MS = 10
+VIEWS = 11
+FLAGS = 12
+TAG_COUNT = 13
+SIZE = 14  # of the whole entry, in words
+HEADER = 15
+
+PRIVATE = 1
+HAS_FEATURES = 2
+NO_TIME = -(1 << 60)
+
+_HEADER = struct.Struct(f"<{HEADER}q")
+_COARSEST = 1 << 60
+
+
+def user_code(photo: Photo) -> int:
+    """The uploader's code. A photo without one counts as a user of its own."""
+    return named_user_code(photo.user) if photo.user else digest("photo " + photo.id)
+
+
+def named_user_code(user: str) -> int:
+    return digest("user " + user)
+
+
+def place_of(photo: Photo) -> Point:
+    return NOWHERE if photo.lat is None or photo.lon is None else to_point(photo.lat, photo.lon)
+
+
+def to_ms(seconds: float | None) -> int:
+    return NO_TIME if seconds is None else round(seconds * 1000)
+
+
+def pack(photo: Photo, *, arrival: int = 0, revision: int = 0, features: bool = False) -> bytes:
+    text = "\n".join([*(tag.label for tag in photo.tags), photo.id]).encode()
+    padding = -len(text) % 8
+    count = len(photo.tags)
+    numbers = struct.pack(
+        f"<{HEADER - 1 + count}q",
+        revision,
+        digest(photo.id),
+        user_code(photo),
+        *place_of(photo),
+        to_ms(photo.taken),
+        to_ms(photo.uploaded),
+        round(min(photo.accuracy_m * 1000, _COARSEST)),
+        round(min(photo.taken_precision_s * 1000, _COARSEST)),
+        photo.views,
+        PRIVATE * photo.private | HAS_FEATURES * features,
+        count,
+        HEADER + count + (len(text) + padding) // 8,
+        *(tag.code for tag in photo.tags),
+    )
+    return b"".join((arrival.to_bytes(8, "big"), numbers, text, b"\xff" * padding))
+
+
+def header(entry: bytes) -> tuple[int, ...]:
+    """The header's words, to be indexed with this module's constants."""
+    return _HEADER.unpack_from(entry)
+
+
+def arrival(entry: bytes) -> int:
+    return int.from_bytes(entry[:8], "big")
+
+
+def point(head: Sequence[int]) -> Point:
+    return head[X], head[Y], head[Z]
+
+
+def codes(entry: bytes) -> tuple[int, ...]:
+    return struct.unpack_from(f"<{header(entry)[TAG_COUNT]}q", entry, 8 * HEADER)
+
+
+def texts(entry: bytes) -> list[str]:
+    """The tags' labels, then the id."""
+    count = header(entry)[TAG_COUNT]
+    return entry[8 * (HEADER + count) :].rstrip(b"\xff").decode().split("\n", count)
+
+
+def unpack(entry: bytes) -> Photo:
+    """The photo, without the fields that an entry does not hold: user, image and version."""
+    head = header(entry)
+    *labels, photo_id = texts(entry)
+    place = None if point(head) == NOWHERE else to_degrees(*point(head))
+    return Photo(
+        id=photo_id,
+        lat=round(place[0], 10) if place else None,
+        lon=round(place[1], 10) if place else None,
+        taken=None if head[TAKEN_MS] == NO_TIME else head[TAKEN_MS] / 1000,
+        uploaded=None if head[UPLOADED_MS] == NO_TIME else head[UPLOADED_MS] / 1000,
+        accuracy_m=head[ACCURACY_MM] / 1000,
+        taken_precision_s=head[PRECISION_MS] / 1000,
+        tags=tuple(map(make_tag, labels)),
+        private=bool(head[FLAGS] & PRIVATE),
+        views=head[VIEWS],
+    )
+
+
+def as_words(entry: bytes) -> Ints:
+    # Writable, because numba would compile each loop a second time for a read-only array.
+    return np.frombuffer(bytearray(entry), np.int64)
+
+
+def join(entries: Sequence[bytes]) -> tuple[Ints, Ints]:
+    """The entries' words end to end, and the index at which each entry starts."""
+    sizes = np.fromiter(map(len, entries), np.int64, len(entries)) >> 3
+    return np.frombuffer(bytearray().join(entries), np.int64), sizes.cumsum() - sizes

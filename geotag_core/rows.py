@@ -1,0 +1,136 @@
+"""A row of the pair table: for one tag or context, how many users put each tag with it.
+
+A row is stored as a string of ten-byte changes (a partner's code, then a signed 16-bit amount), so
+an update is an append. For reading it becomes one int64 array:
+
+    USERS | KEY | used slots | TOP_COUNT | TOP best (code, count) pairs | hash slots (code, count)
+
+Counts are exact. The best partners are ordered by count, then by code.
+"""
+
+import struct
+
+import numpy as np
+
+from geotag_core.arrays import Ints, compiled
+
+USERS = 0  # how many users have the row's own tag or context
+KEY = 1
+_USED = 2
+TOP_COUNT = 3
+TOP_AT = 4
+TOP = 32
+SLOTS_AT = TOP_AT + 2 * TOP
+
+CHANGE = struct.Struct("<qh")
+CHANGE_BYTES = 10
+_CHANGES = np.dtype([("code", "<i8"), ("amount", "<i2")])
+_MOST = 32_767
+
+
+def empty_row(key: int) -> Ints:
+    row = np.zeros(SLOTS_AT + 2 * 8, np.int64)
+    row[KEY] = key
+    return row
+
+
+def total(changes: bytes) -> tuple[Ints, Ints]:
+    """The partners whose changes do not cancel out, and their counts."""
+    parsed = np.frombuffer(changes, _CHANGES)
+    codes, index = np.unique(parsed["code"], return_inverse=True)
+    counts = np.bincount(index, parsed["amount"], len(codes)).astype(np.int64)
+    return codes[counts != 0], counts[counts != 0]
+
+
+def compact(changes: bytes) -> bytes:
+    """The shortest string with the same totals."""
+    codes, counts = total(changes)
+    parts = []
+    while len(codes):
+        part = np.empty(len(codes), _CHANGES)
+        part["code"], part["amount"] = codes, np.clip(counts, -_MOST, _MOST)
+        parts.append(part.tobytes())
+        counts = counts - part["amount"]
+        codes, counts = codes[counts != 0], counts[counts != 0]
+    return b"".join(parts)
+
+
+@compiled
+def _slot(row: Ints, code: int) -> int:
+    """Where the partner is, or the free slot where it would go. No tag has the code 0."""
+    mask = (len(row) - SLOTS_AT) // 2 - 1
+    slot = code & mask
+    while row[SLOTS_AT + 2 * slot] != code and row[SLOTS_AT + 2 * slot] != 0:
+        slot = (slot + 1) & mask
+    return SLOTS_AT + 2 * slot
+
+
+@compiled
+def count_in(row: Ints, code: int) -> int:
+    """How many users put the tag `code` with the row's own tag or context."""
+    return int(row[_slot(row, code) + 1])
+
+
+@compiled
+def _offer(row: Ints, code: int, count: int) -> None:
+    """Move a partner whose count has risen to its place among the best."""
+    end = TOP_AT + 2 * row[TOP_COUNT]
+    if end == SLOTS_AT and (count, row[end - 2]) < (row[end - 1], code):
+        return
+    at = TOP_AT
+    while at < end and row[at] != code:
+        at += 2
+    if at == SLOTS_AT:
+        at -= 2
+    elif at == end:
+        row[TOP_COUNT] += 1
+    while at > TOP_AT and (count, row[at - 2]) > (row[at - 1], code):
+        row[at], row[at + 1] = row[at - 2], row[at - 1]
+        at -= 2
+    row[at], row[at + 1] = code, count
+
+
+@compiled
+def _with_room(row: Ints, more: int) -> Ints:
+    slots = (len(row) - SLOTS_AT) // 2
+    if 4 * (row[_USED] + more) <= 3 * slots:
+        return row
+    while 4 * (row[_USED] + more) > 3 * slots:
+        slots *= 2
+    grown = np.zeros(SLOTS_AT + 2 * slots, np.int64)
+    for at in range(SLOTS_AT):
+        grown[at] = row[at]
+    for at in range(SLOTS_AT, len(row), 2):
+        if row[at]:
+            to = _slot(grown, row[at])
+            grown[to], grown[to + 1] = row[at], row[at + 1]
+    return grown
+
+
+@compiled
+def apply(row: Ints, changes: bytes) -> Ints:
+    """The row with the changes made: the same array if it had room, else a larger one."""
+    row = _with_room(row, len(changes) // CHANGE_BYTES)
+    lowered = False
+    for at in range(0, len(changes), CHANGE_BYTES):
+        code = 0
+        for byte in range(8):
+            code |= np.int64(changes[at + byte]) << (8 * byte)  # type: ignore[assignment]
+        amount = np.int16(changes[at + 8] | changes[at + 9] << 8)
+        if code == row[KEY]:
+            row[USERS] += amount
+            continue
+        slot = _slot(row, code)
+        row[_USED] += row[slot] == 0
+        row[slot] = code
+        row[slot + 1] += amount
+        lowered |= bool(amount < 0)
+        if not lowered:
+            _offer(row, code, row[slot + 1])
+    if lowered:
+        for at in range(TOP_COUNT, SLOTS_AT):
+            row[at] = 0
+        for slot in range(SLOTS_AT, len(row), 2):
+            if row[slot + 1] > 0:
+                _offer(row, row[slot], row[slot + 1])
+    return row
