@@ -1,0 +1,55 @@
+"""Real servers for the tests, started on first use. A server that cannot start fails the test.
+
+GEOTAG_TEST_KAFKA (host:port) and GEOTAG_TEST_REDIS (URL) name running servers to use instead.
+"""
+
+import os
+import uuid
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+from deploy.local import KafkaServer, RedisCluster, RedisServer
+
+settings.register_profile(
+    "repeatable", derandomize=True, deadline=None, suppress_health_check=[HealthCheck.too_slow]
+)
+settings.load_profile("repeatable")
+
+# A developer's own settings must not steer a test, least of all to their own servers.
+for name in list(os.environ):
+    if name.startswith("GEOTAG_") and not name.startswith("GEOTAG_TEST_"):
+        del os.environ[name]
+
+# These servers are never crashed, so they need not wait for the disk.
+_NO_FSYNC = {"appendfsync": "no"}
+
+
+@pytest.fixture(scope="session")
+def redis_url(tmp_path_factory):
+    if url := os.environ.get("GEOTAG_TEST_REDIS"):
+        yield url
+    else:
+        with RedisServer(tmp_path_factory.mktemp("redis"), config=_NO_FSYNC) as server:
+            yield server.url
+
+
+@pytest.fixture(scope="session")
+def redis_cluster_url(tmp_path_factory):
+    with RedisCluster(tmp_path_factory.mktemp("redis-cluster"), config=_NO_FSYNC) as cluster:
+        yield cluster.url
+
+
+@pytest.fixture(scope="session")
+def kafka(tmp_path_factory):
+    """The broker's host:port."""
+    if address := os.environ.get("GEOTAG_TEST_KAFKA"):
+        yield address
+    else:
+        with KafkaServer(tmp_path_factory.mktemp("kafka")) as server:
+            yield server.address
+
+
+@pytest.fixture
+def namespace():
+    return f"test-{uuid.uuid4().hex[:12]}"
