@@ -1,0 +1,1 @@
+"""Kafka: settings, topics, and what is read from and written to them."""

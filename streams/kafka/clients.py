@@ -1,0 +1,89 @@
+"""aiokafka clients that give up in bounded time, with an error that names the address."""
+
+import asyncio
+import logging
+from collections.abc import AsyncIterator, Awaitable
+from contextlib import asynccontextmanager, suppress
+from typing import Any
+
+from aiokafka import AIOKafkaConsumer
+from aiokafka.admin import AIOKafkaAdminClient
+from aiokafka.errors import KafkaConnectionError, KafkaError
+
+from geotag_core.errors import GeotagError
+from streams.kafka.settings import KafkaSettings
+
+PATIENCE_S = 30.0
+_CLOSING_S = 3.0
+
+
+class KafkaUnavailable(GeotagError):
+    """Kafka is down, slow or refusing. The same call may succeed later."""
+
+
+class _ConnectionFailures(logging.Handler):
+    """Keeps why the last connection failed (a certificate, a password): aiokafka only logs it."""
+
+    last = ""
+
+    def emit(self, record: logging.LogRecord) -> None:
+        cause = record.args[-1] if isinstance(record.args, tuple) and record.args else None
+        if record.funcName == "bootstrap" and isinstance(cause, Exception):
+            self.last = str(cause) or type(cause).__name__
+
+
+_failures = _ConnectionFailures()
+logging.getLogger("aiokafka").addHandler(_failures)
+
+
+@asynccontextmanager
+async def reaching(kafka: KafkaSettings, within_s: float = PATIENCE_S) -> AsyncIterator[None]:
+    """Raise `KafkaUnavailable` if the block fails or hangs; many aiokafka calls retry for ever."""
+    try:
+        async with asyncio.timeout(within_s):
+            yield
+    except (KafkaError, OSError) as error:
+        if isinstance(error, TimeoutError):
+            cause = "no answer in time"
+        elif isinstance(error, KafkaConnectionError) and "bootstrap" in str(error):
+            cause = _failures.last or str(error)
+        else:
+            cause = str(error)
+        raise KafkaUnavailable(f"cannot use Kafka at {kafka.address}: {cause}") from error
+
+
+async def close(closing: Awaitable[None]) -> None:
+    """Await a client's last goodbye, but not for long, since the broker may be gone."""
+    with suppress(KafkaError, OSError):
+        await asyncio.wait_for(closing, _CLOSING_S)
+
+
+@asynccontextmanager
+async def open_consumer(kafka: KafkaSettings, **options: Any) -> AsyncIterator[AIOKafkaConsumer]:
+    consumer = AIOKafkaConsumer(
+        **kafka.client_arguments(),
+        enable_auto_commit=False,
+        auto_offset_reset="earliest",
+        # The input's producer may use transactions, and an aborted photo never happened.
+        isolation_level="read_committed",
+        fetch_max_bytes=8 << 20,
+        **options,
+    )
+    try:
+        async with reaching(kafka):
+            await consumer.start()
+        yield consumer
+    finally:
+        await close(consumer.stop())
+
+
+@asynccontextmanager
+async def open_admin(kafka: KafkaSettings) -> AsyncIterator[AIOKafkaAdminClient]:
+    """An admin client for a few quick calls."""
+    admin = AIOKafkaAdminClient(**kafka.client_arguments())
+    try:
+        async with reaching(kafka):
+            await admin.start()
+            yield admin
+    finally:
+        await close(admin.close())

@@ -1,0 +1,1 @@
+"""The Faust app, and the steps that its agents share with the maintenance commands."""

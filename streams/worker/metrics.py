@@ -1,0 +1,37 @@
+"""What a worker exposes on `/metrics`, beside the process's own CPU and memory."""
+
+from typing import get_args
+
+from prometheus_client import Counter, Gauge, Histogram
+
+from geotag_core.annotation import Status
+
+_SECONDS = (0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 10, 30, 60, 300, 1800)
+
+ANNOTATIONS = Counter("geotag_annotations_total", "Photo events handled.", ["status"])
+WARNINGS = Counter("geotag_annotation_warnings_total", "Annotations that carry a warning.")
+DEAD_LETTERS = Counter("geotag_dead_letters_total", "Bad records sent to the dead-letter topic.")
+COUNTED = Counter("geotag_counted_total", "Log records that the statistics agent has handled.")
+LOG_REPAIRS = Counter("geotag_log_repairs_total", "Records put on the log again after older ones.")
+RETRIES = Counter("geotag_retries_total", "Failed attempts that will be repeated.", ["cause"])
+LATENCY = Histogram(
+    "geotag_latency_seconds",
+    "From an input record's timestamp until Kafka has its annotation.",
+    buckets=_SECONDS,
+)
+BATCH = Histogram(
+    "geotag_batch_seconds", "Time to handle one micro-batch.", ["stream"], buckets=_SECONDS
+)
+LAG = Gauge(
+    "geotag_lag_records",
+    "Records not yet handled, in each partition that this worker holds.",
+    ["stream", "partition"],
+)
+READY = Gauge("geotag_ready", "1 while /readyz answers 200.")
+INDEX_GONE = Gauge("geotag_index_gone", "1 while Redis has lost the index and needs a rebuild.")
+
+# A series that exists from the start makes its first increase visible to rate().
+for _status in get_args(Status):
+    ANNOTATIONS.labels(_status)
+for _cause in ("kafka", "redis", "index", "other"):
+    RETRIES.labels(_cause)
