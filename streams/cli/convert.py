@@ -1,0 +1,24 @@
+"""`geotag convert`: shows how a source is understood."""
+
+import sys
+from typing import Annotated
+
+import msgspec
+
+from streams.cli.groups import flag
+from streams.cli.intake import Intake
+from streams.cli.source_options import SourceArgument, SourceOptions
+
+
+def command(
+    source: SourceArgument,
+    reading: SourceOptions,
+    strict: Annotated[bool, flag("STRICT", "Exit 1 if any record is bad.", "--strict")] = False,
+) -> None:
+    """Print the photo events in SOURCE, one a line, with tags as typed."""
+    intake = Intake(reading, source)
+    for batch in intake.batches():
+        lines = (item.raw or msgspec.json.encode(item.event) for item in batch)
+        sys.stdout.buffer.write(b"\n".join(lines) + b"\n")
+        sys.stdout.buffer.flush()
+    intake.finish(strict)

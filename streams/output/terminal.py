@@ -1,0 +1,17 @@
+"""Other people's text on a terminal."""
+
+import re
+import sys
+
+# Control characters, line separators, direction overrides and lone surrogates.
+_UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
+
+
+def printable(text: str) -> str:
+    """The text on one line, with whatever a terminal would obey spelled out."""
+    return _UNPRINTABLE.sub(lambda found: ascii(found[0])[1:-1], text)
+
+
+def tell(message: str) -> None:
+    """Print one line on stderr."""
+    print(printable(message), file=sys.stderr)

@@ -1,0 +1,123 @@
+"""A file or standard input as chunks of UTF-8, each handed on as soon as it has arrived."""
+
+import bz2
+import codecs
+import gzip
+import io
+import json
+import lzma
+import zlib
+from collections.abc import Callable, Iterable, Iterator
+from itertools import chain
+from pathlib import Path
+from typing import Any
+
+from geotag_core.errors import GeotagError
+
+Chunks = Iterator[bytes]
+_CHUNK_BYTES = 1 << 16
+
+
+class Damaged(GeotagError):
+    """The rest of a source cannot be read. What came before it stands."""
+
+
+class _ChunkFile(io.RawIOBase):
+    def __init__(self, chunks: Iterable[bytes]) -> None:
+        self._chunks = filter(None, chunks)
+        self._rest = memoryview(b"")
+
+    def readable(self) -> bool:
+        return True
+
+    def readinto(self, buffer: Any) -> int:
+        rest = self._rest or memoryview(next(self._chunks, b""))
+        count = min(len(buffer), len(rest))
+        buffer[:count], self._rest = rest[:count], rest[count:]
+        return count
+
+
+def as_file(chunks: Iterable[bytes]) -> io.BufferedReader:
+    return io.BufferedReader(_ChunkFile(chunks), _CHUNK_BYTES)
+
+
+def is_pipe(source: str) -> bool:
+    """Whether reading may have to wait for a writer."""
+    return source == "-" or not (Path(source).is_file() or Path(source).is_dir())
+
+
+def peek(chunks: Chunks, enough: Callable[[bytes], object]) -> tuple[bytes, Chunks]:
+    """The first bytes, up to the end or until there are `enough`, and the whole stream again."""
+    head = b""
+    try:
+        while not enough(head) and (chunk := next(chunks, None)) is not None:
+            head += chunk
+    except Damaged as error:
+        if not head:
+            raise
+        chunks = _failing(error)
+    return head, chain([head], chunks)
+
+
+def _failing(error: Damaged) -> Chunks:
+    yield b""
+    raise error
+
+
+def read_bytes(source: str) -> Chunks:
+    """The bytes of a path or of `-`, decompressed according to their first bytes."""
+    head, chunks = peek(_stored(source), lambda head: len(head) >= 4)
+    for magic, unpack in _COMPRESSIONS.items():
+        if head.startswith(magic):
+            return _unpacked(unpack, chunks)
+    return chunks
+
+
+def _stored(source: str) -> Chunks:
+    # Unbuffered, so that a read from a pipe returns what is there.
+    try:
+        with io.FileIO(0, closefd=False) if source == "-" else io.FileIO(source) as file:
+            while chunk := file.read(_CHUNK_BYTES):
+                yield chunk
+    except OSError as error:
+        raise Damaged(f"cannot be read: {error.strerror}") from None
+
+
+def _zstandard(file: io.BufferedReader) -> Any:
+    import pyarrow
+
+    return pyarrow.CompressedInputStream(file, "zstd")
+
+
+_COMPRESSIONS: dict[bytes, Callable[[io.BufferedReader], Any]] = {
+    b"\x1f\x8b": gzip.open,
+    b"BZh": bz2.open,
+    b"\xfd7zX": lzma.open,
+    b"\x28\xb5\x2f\xfd": _zstandard,
+}
+
+
+def _unpacked(unpack: Callable[[io.BufferedReader], Any], chunks: Chunks) -> Chunks:
+    try:
+        with unpack(as_file(chunks)) as file:
+            while chunk := file.read1(_CHUNK_BYTES):
+                yield chunk
+    except (EOFError, OSError, zlib.error, lzma.LZMAError) as error:
+        raise Damaged(f"the compressed file is truncated or damaged ({error})") from None
+
+
+def as_utf8(chunks: Chunks, encoding: str | None) -> Chunks:
+    """Text in `encoding`, or else in the Unicode form that its byte-order mark names.
+
+    Bytes that are not UTF-8 pass through, so that they spoil one record and not the file.
+    """
+    head, chunks = peek(chunks, lambda head: len(head) >= 4)
+    encoding = encoding or json.detect_encoding(head)
+    if encoding == "utf-8":
+        yield from chunks
+        return
+    try:
+        text = codecs.iterdecode(chunks, encoding, "surrogateescape")
+        yield from codecs.iterencode(text, "utf-8", "surrogateescape")
+    except UnicodeError as error:
+        raise Damaged(f"not text in {encoding} ({error}); set --encoding") from None
