@@ -34,6 +34,7 @@ HEADER = 15
 
 PRIVATE = 1
 HAS_FEATURES = 2
+ANONYMOUS = 4
 NO_TIME = -(1 << 60)
 
 _HEADER = struct.Struct(f"<{HEADER}q")
@@ -72,12 +73,18 @@ def pack(photo: Photo, *, arrival: int = 0, revision: int = 0, features: bool = 
         round(min(photo.accuracy_m * 1000, _COARSEST)),
         round(min(photo.taken_precision_s * 1000, _COARSEST)),
         photo.views,
-        PRIVATE * photo.private | HAS_FEATURES * features,
+        PRIVATE * photo.private | HAS_FEATURES * features | ANONYMOUS * (not photo.user),
         count,
         HEADER + count + (len(text) + padding) // 8,
         *(tag.code for tag in photo.tags),
     )
     return b"".join((arrival.to_bytes(8, "big"), numbers, text, b"\xff" * padding))
+
+
+def with_features(entry: bytes) -> bytes:
+    words = as_words(entry)
+    words[FLAGS] |= HAS_FEATURES
+    return words.tobytes()
 
 
 def header(entry: bytes) -> tuple[int, ...]:
@@ -87,6 +94,12 @@ def header(entry: bytes) -> tuple[int, ...]:
 
 def arrival(entry: bytes) -> int:
     return int.from_bytes(entry[:8], "big")
+
+
+def identity(entry: bytes) -> tuple[int, int, int]:
+    """The photo's code, the revision and the capture time: enough to find it in a cell."""
+    head = header(entry)
+    return head[ID], head[REVISION], head[TAKEN_MS]
 
 
 def point(head: Sequence[int]) -> Point:

@@ -22,7 +22,7 @@ from geotag_core.entry import (
     Z,
 )
 from geotag_core.photo import Photo
-from geotag_core.sphere import EARTH_RADIUS_M, EARTH_RADIUS_UM
+from geotag_core.sphere import EARTH_RADIUS_M, EARTH_RADIUS_UM, to_degree_rows
 
 
 class Votes(NamedTuple):
@@ -62,6 +62,10 @@ class ResultSet:
 
     def column(self, field: int) -> Ints:
         return self.words[self.starts + field]
+
+    def positions(self) -> Floats:
+        """One row of latitude and longitude for each photo."""
+        return to_degree_rows(self.words[self.starts[:, None] + (X, Y, Z)])
 
     def take(self, photos: Ints) -> "ResultSet":
         return ResultSet(self.query, self.words, self.starts[photos])

@@ -1,0 +1,100 @@
+"""The tag tables as sums. One class holds either a whole table or a batch's change to it."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import msgspec
+import numpy as np
+
+from geotag_core.arrays import Floats, Ints
+from geotag_core.rows import CHANGE_BYTES
+from geotag_core.sphere import EARTH_RADIUS_M
+
+# Sums of |p|² would overflow, so each position adds |p|² less this. Positions are whole metres,
+# which makes every sum an integer that a deletion subtracts exactly.
+SQUARE_BASE = round(EARTH_RADIUS_M) ** 2
+
+# Beside each row there are smaller ones for one user in 16, one in 256, and so on.
+SAMPLE_LEVELS = 6
+_LEVEL_SALT = 0x1E3779B97F4A7C15
+
+
+class TagCounts(msgspec.Struct, array_like=True, gc=False):
+    """One tag's sums. The field order is part of the stored format."""
+
+    df: int = 0
+    users: int = 0
+    located: int = 0
+    x_m: int = 0
+    y_m: int = 0
+    z_m: int = 0
+    square: int = 0
+    spellings: dict[str, int] = {}
+
+    def add(self, other: "TagCounts") -> None:
+        self.df += other.df
+        self.users += other.users
+        self.located += other.located
+        self.x_m += other.x_m
+        self.y_m += other.y_m
+        self.z_m += other.z_m
+        self.square += other.square
+        for label, count in other.spellings.items():
+            self.spellings[label] = self.spellings.get(label, 0) + count
+            if not self.spellings[label]:
+                del self.spellings[label]
+
+    def sums(self) -> tuple[int, ...]:
+        return self.df, self.users, self.located, self.x_m, self.y_m, self.z_m, self.square
+
+    def label(self) -> str:
+        """The commonest spelling."""
+        return min(self.spellings, key=lambda text: (-self.spellings[text], text), default="")
+
+
+def spread_m(sums: Ints) -> Floats:
+    """The standard deviation of each tag's positions, from rows of `TagCounts.sums`."""
+    means = sums[:, 3:] / np.maximum(sums[:, 2:3], 1)
+    variance = SQUARE_BASE + means[:, 3] - (means[:, :3] ** 2).sum(axis=1)
+    # Squares of 4e13 m² carry a rounding error of about 0.02 m².
+    return np.sqrt(np.where((sums[:, 2] > 1) & (variance > 0.05), variance, 0))
+
+
+def row_key(code: int, level: int) -> int:
+    """The key of a tag's or context's row at a sample level. Level 0 counts everybody."""
+    return code ^ (_LEVEL_SALT >> level if level else 0)
+
+
+def levels_of(user: int) -> list[int]:
+    return [level for level in range(SAMPLE_LEVELS) if (user >> 8) % 16**level == 0]
+
+
+class Change(NamedTuple):
+    """What counting one photo (sign 1), or taking it out (sign -1), does to the tables."""
+
+    sign: int
+    tags: Sequence[tuple[int, TagCounts]]
+    rows: Sequence[tuple[int, bytes]]
+
+
+class Counts:
+    def __init__(self) -> None:
+        self.photos = 0
+        self.tags: dict[int, TagCounts] = {}
+        self.rows: dict[int, bytearray] = {}
+        self.mass: dict[int, int] = {}
+        """The sum of each row's counts, which bounds its size however it is stored."""
+
+    def add(self, change: Change) -> None:
+        self.photos += change.sign
+        for code, counts in change.tags:
+            if (held := self.tags.get(code)) is None:
+                held = self.tags[code] = TagCounts()
+            held.add(counts)
+        for key, changes in change.rows:
+            amount = change.sign * (len(changes) // CHANGE_BYTES)
+            if key in self.rows:
+                self.rows[key] += changes
+                self.mass[key] += amount
+            else:
+                self.rows[key], self.mass[key] = bytearray(changes), amount

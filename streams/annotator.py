@@ -1,0 +1,98 @@
+"""The Python API: make an annotator, feed it photos, get annotations."""
+
+from collections.abc import Iterable, Iterator, Mapping
+from itertools import islice
+from os import PathLike
+from pathlib import Path
+from typing import Any, Self
+
+from geotag_core.annotation import Annotation
+from geotag_core.errors import BadRecord
+from geotag_core.photo import Photo, parse_photo
+from geotag_core.ranking import Ranking
+from streams.pipeline import Event, Pipeline
+from streams.stores import open_store
+
+PhotoEvent = Mapping[str, Any] | bytes | Photo
+_BATCH = 512
+
+
+class Annotator:
+    """Suggests tags for each photo from those it has been given before. Not thread-safe.
+
+    `settings` are the fields of `geotag_core.Ranking`, such as `ranker` and `top`. With `redis`
+    the index lives there, and adds to what the namespace holds; without, it lives in this process.
+    `model` is a file from `geotag train`, and `images` the folder that events' `image` paths are in.
+    """
+
+    def __init__(
+        self,
+        *,
+        redis: str | None = None,
+        namespace: str = "geotag",
+        model: str | PathLike[str] | None = None,
+        images: str | PathLike[str] | None = None,
+        **settings: Any,
+    ) -> None:
+        if model is not None:
+            from streams.models import load_model
+
+            settings["model"] = load_model(Path(model))
+        ranking = Ranking(**settings)
+        self._eyes = None
+        if images is not None:
+            from streams.vision.eyes import Eyes
+
+            self._eyes = Eyes(folder=Path(images))
+        self._pipeline = Pipeline(open_store(redis, namespace), ranking, eyes=self._eyes)
+
+    def annotate(self, event: PhotoEvent) -> Annotation:
+        """Annotate one photo, then index it. Raises `BadRecord`."""
+        return self._pipeline.annotate([Event(_photo(event))])[0].annotation
+
+    def annotate_many(self, events: Iterable[PhotoEvent]) -> Iterator[Annotation]:
+        """The same as `annotate` on each in turn, but quicker. Events are read a batch ahead.
+
+        A bad event raises `BadRecord` after all those before it have been annotated.
+        """
+        for batch in _batches(events):
+            yield from (outcome.annotation for outcome in self._pipeline.annotate(batch))
+
+    def index(self, events: Iterable[PhotoEvent]) -> None:
+        """Index photos without annotating them."""
+        for batch in _batches(events):
+            self._pipeline.index(batch)
+
+    def suggest(self, event: PhotoEvent, *, prefix: str = "") -> Annotation:
+        """Annotate a photo and store nothing. With a prefix, offer only tags that start so."""
+        return self._pipeline.suggest(_photo(event), prefix=prefix)
+
+    def close(self) -> None:
+        if self._eyes:
+            self._eyes.close()
+        self._pipeline.store.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+
+def _photo(event: PhotoEvent) -> Photo:
+    return event if isinstance(event, Photo) else parse_photo(event)
+
+
+def _batches(events: Iterable[PhotoEvent]) -> Iterator[list[Event]]:
+    remaining = iter(events)
+    while True:
+        batch: list[Event] = []
+        try:
+            for event in islice(remaining, _BATCH):
+                batch.append(Event(_photo(event)))
+        except BadRecord:
+            yield batch
+            raise
+        if not batch:
+            return
+        yield batch

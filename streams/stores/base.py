@@ -1,0 +1,203 @@
+"""The interface that both stores implement."""
+
+import math
+from abc import ABC, abstractmethod
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any, Literal, NamedTuple
+
+import numpy as np
+
+from geotag_core import entry, rows
+from geotag_core.arrays import Floats
+from geotag_core.cell import Cell
+from geotag_core.counts import spread_m
+from geotag_core.errors import GeotagError
+from geotag_core.photo import Photo
+from geotag_core.sphere import NOWHERE, CellKey, cell_of, to_degree_rows
+from geotag_core.table_cache import TableCache, TableSource
+from geotag_core.tags import make_tag
+from streams.stores.record import Record
+
+FeaturePart = Literal["words", "details"]
+
+
+class StoreUnavailable(GeotagError):
+    """Redis is down, slow or full. Any call that raised this can be made again."""
+
+
+class Conflict(Exception):
+    """Another writer changed one of the batch's photos. Start the batch again."""
+
+
+class Needs(NamedTuple):
+    """What a batch will read besides its photos' records."""
+
+    cells: Sequence[CellKey] = ()
+    users: Sequence[int] = ()
+
+
+class Write(NamedTuple):
+    record: Record
+    features: Mapping[FeaturePart, bytes] | None = None
+    unlogged: bool = False
+    """Queue the record for the log, since no redelivery would put it there after a crash."""
+
+
+def shelves_of(packed: bytes) -> tuple[CellKey | None, int | None]:
+    """The cell and the user's history in which an entry belongs. Untagged, it is in neither."""
+    head = entry.header(packed)
+    if not head[entry.TAG_COUNT]:
+        return None, None
+    return (
+        None if entry.point(head) == NOWHERE else cell_of(entry.point(head)),
+        None if head[entry.FLAGS] & entry.ANONYMOUS else head[entry.USER],
+    )
+
+
+def public_positions(cell: Cell) -> Floats:
+    starts = cell.starts
+    starts = starts[cell.words[starts + entry.FLAGS] & entry.PRIVATE == 0]
+    return to_degree_rows(cell.words[starts[:, None] + (entry.X, entry.Y, entry.Z)])
+
+
+class Store(ABC):
+    """Photos by id, by place and by user, and the tag tables. For one thread at a time.
+
+    Writes come in batches: `begin`, then for each event `withdraw` and `put`, then `commit`. Reads
+    in between see the batch so far. A `live` store leaves the tables to `count`, which the
+    statistics stream calls; any other keeps them current with each event.
+    """
+
+    def __init__(self, source: TableSource, *, live: bool) -> None:
+        self.live = live
+        self.tables = TableCache(source)
+        self._source = source
+
+    # A batch
+
+    @abstractmethod
+    def begin(self, photos: Sequence[Photo], needs: Needs, *, writing: bool = True) -> None: ...
+
+    @abstractmethod
+    def record(self, photo_id: str) -> Record | None:
+        """The record of one of the batch's photos."""
+
+    @abstractmethod
+    def cells(self, keys: Sequence[CellKey]) -> list[Cell]: ...
+
+    @abstractmethod
+    def history(self, user: int) -> list[bytes]:
+        """A user's latest tagged entries, newest first."""
+
+    @abstractmethod
+    def features(self, photo_codes: Sequence[int], part: FeaturePart) -> list[bytes | None]: ...
+
+    def withdraw(self, record: Record) -> None:
+        """Take a photo out of sight, until `put` or `reinstate`."""
+        if record.entry:
+            self._unshelve(record.entry)
+        if not self.live:
+            self._reconcile(record, None)
+
+    def reinstate(self, record: Record) -> None:
+        if record.entry:
+            self._shelve(record.entry)
+        if not self.live:
+            self._reconcile(record, record.entry)
+
+    def put(self, write: Write) -> None:
+        self._save(write)
+        self.reinstate(write.record)
+
+    @abstractmethod
+    def commit(self) -> None:
+        """Make the batch durable. Raises `Conflict`."""
+
+    @abstractmethod
+    def release(self) -> None:
+        """End a batch that leaves everything as it found it."""
+
+    @abstractmethod
+    def _save(self, write: Write) -> None: ...
+
+    @abstractmethod
+    def _shelve(self, packed: bytes) -> None: ...
+
+    @abstractmethod
+    def _unshelve(self, packed: bytes) -> None: ...
+
+    @abstractmethod
+    def _reconcile(self, record: Record, packed: bytes | None) -> None:
+        """Make `packed` what the tables count for the record's id."""
+
+    # Between batches
+
+    @abstractmethod
+    def get(self, ids: Sequence[str]) -> list[Record | None]: ...
+
+    @abstractmethod
+    def count(self, ids: Sequence[str]) -> list[Record | None]:
+        """Make the tables agree with these ids' present records, and return those records."""
+
+    @abstractmethod
+    def older_than(self, cutoff_ms: int, limit: int) -> list[str]: ...
+
+    @abstractmethod
+    def unlogged(self, limit: int) -> list[Record]: ...
+
+    @abstractmethod
+    def mark_logged(self, records: Sequence[Record]) -> None: ...
+
+    @abstractmethod
+    def photo_ids(self, user: str) -> Iterator[str]:
+        """All of a user's photos, private and untagged ones too."""
+
+    @abstractmethod
+    def records(self) -> Iterator[Record]: ...
+
+    @abstractmethod
+    def positions(self) -> Iterator[Floats]:
+        """Rows of latitude and longitude of the public, tagged photos, a cell at a time."""
+
+    @abstractmethod
+    def is_empty(self) -> bool: ...
+
+    @abstractmethod
+    def get_meta(self, name: str) -> str | None: ...
+
+    @abstractmethod
+    def set_meta(self, name: str, value: str) -> None: ...
+
+    @abstractmethod
+    def photos(self) -> int:
+        """How many public, tagged photos the tables count."""
+
+    @abstractmethod
+    def ping(self) -> None: ...
+
+    @abstractmethod
+    def close(self) -> None: ...
+
+    def tag_report(self, text: str, related: int = 20) -> dict[str, Any]:
+        """A tag's exact figures. `idf` is None for a tag that nobody uses."""
+        tag = make_tag(text)
+        (counts,) = self._source.read_tags([tag.code])
+        ((_, changes),) = self._source.read_rows([tag.code], math.inf)
+        codes, users = rows.total(changes)
+        codes, users = codes[codes != tag.code], users[codes != tag.code]
+        # Ties go alphabetically; of a very long tie only some are read.
+        best = np.lexsort((codes, -users))[: related + 1000]
+        labels = [other.label() for other in self._source.read_tags(codes[best].tolist())]
+        partners = sorted(
+            zip(labels, users[best].tolist(), strict=True),
+            key=lambda pair: (-pair[1], make_tag(pair[0]).key),
+        )
+        return {
+            "tag": counts.label() or tag.label,
+            "key": tag.key,
+            "df": counts.df,
+            "idf": math.log(max(self.photos(), counts.df) / counts.df) if counts.df else None,
+            "users": counts.users,
+            "spread_m": round(spread_m(np.array([counts.sums()])).item(), 1),
+            "related": [{"tag": label, "count": count} for label, count in partners[:related]],
+        }

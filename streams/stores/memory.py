@@ -1,0 +1,146 @@
+"""The in-process store: the default for files, and gone when the process ends."""
+
+import heapq
+from collections.abc import Iterator, Mapping, Sequence
+from itertools import islice
+
+from geotag_core import entry
+from geotag_core.arrays import Floats
+from geotag_core.cell import Cell
+from geotag_core.history import History
+from geotag_core.photo import Photo
+from geotag_core.sphere import CellKey
+from geotag_core.tags import digest
+from geotag_core.tally import Tally
+from streams.stores.base import FeaturePart, Needs, Store, Write, public_positions, shelves_of
+from streams.stores.record import Record
+
+
+class MemoryStore(Store):
+    def __init__(self, *, live: bool = False) -> None:
+        self._tally = Tally()
+        super().__init__(self._tally, live=live)
+        self._records: dict[str, Record] = {}
+        self._cells: dict[CellKey, Cell] = {}
+        self._histories: dict[int, History] = {}
+        self._features: dict[int, Mapping[FeaturePart, bytes]] = {}
+        self._ages: list[tuple[int, str]] | None = None  # a heap, kept once retention asks
+        self._unlogged: dict[str, Record] = {}
+        self._meta: dict[str, str] = {}
+
+    def begin(self, photos: Sequence[Photo], needs: Needs, *, writing: bool = True) -> None:
+        """Everything is at hand."""
+
+    def commit(self) -> None:
+        """Each write took effect as it was made."""
+
+    def release(self) -> None:
+        """Nothing is held."""
+
+    def ping(self) -> None:
+        """It is always there."""
+
+    def close(self) -> None:
+        """Nothing is open."""
+
+    def record(self, photo_id: str) -> Record | None:
+        return self._records.get(photo_id)
+
+    def cells(self, keys: Sequence[CellKey]) -> list[Cell]:
+        return [self._cells[key] for key in keys if key in self._cells]
+
+    def history(self, user: int) -> list[bytes]:
+        return self._histories[user].latest() if user in self._histories else []
+
+    def features(self, photo_codes: Sequence[int], part: FeaturePart) -> list[bytes | None]:
+        return [self._features.get(int(code), {}).get(part) for code in photo_codes]
+
+    def _save(self, write: Write) -> None:
+        record = write.record
+        old, self._records[record.id] = self._records.get(record.id), record
+        if old and old.revision == record.revision:
+            return
+        if write.features:
+            self._features[digest(record.id)] = write.features
+        elif old:
+            self._features.pop(digest(record.id), None)
+        if write.unlogged:
+            self._unlogged[record.id] = record
+        if self._ages is not None and record.age_ms is not None:
+            heapq.heappush(self._ages, (record.age_ms, record.id))
+
+    def _shelve(self, packed: bytes) -> None:
+        key, user = shelves_of(packed)
+        if key is not None:
+            if key not in self._cells:
+                self._cells[key] = Cell()
+            self._cells[key].add(packed)
+        if user is not None:
+            if user not in self._histories:
+                self._histories[user] = History()
+            self._histories[user].add(packed)
+
+    def _unshelve(self, packed: bytes) -> None:
+        key, user = shelves_of(packed)
+        if key is not None:
+            self._cells[key].remove(*entry.identity(packed))
+            if not self._cells[key].count:
+                del self._cells[key]
+        if user is not None:
+            self._histories[user].remove(packed)
+            if not self._histories[user].entries:
+                del self._histories[user]
+
+    def _reconcile(self, record: Record, packed: bytes | None) -> None:
+        for change in self._tally.reconcile(record.id, packed):
+            self.tables.apply(change)
+        if record.expired:
+            self._records.pop(record.id, None)
+
+    def get(self, ids: Sequence[str]) -> list[Record | None]:
+        return [self._records.get(photo_id) for photo_id in ids]
+
+    def count(self, ids: Sequence[str]) -> list[Record | None]:
+        records = self.get(ids)
+        for record in filter(None, records):
+            self._reconcile(record, record.entry)
+        return records
+
+    def older_than(self, cutoff_ms: int, limit: int) -> list[str]:
+        if self._ages is None:
+            self._ages = sorted((r.age_ms, r.id) for r in self.records() if r.age_ms is not None)
+        due: dict[str, None] = {}
+        while self._ages and self._ages[0][0] < cutoff_ms and len(due) < limit:
+            age_ms, photo_id = heapq.heappop(self._ages)
+            if (record := self._records.get(photo_id)) and record.age_ms == age_ms:
+                due[photo_id] = None
+        return list(due)
+
+    def unlogged(self, limit: int) -> list[Record]:
+        return list(islice(self._unlogged.values(), limit))
+
+    def mark_logged(self, records: Sequence[Record]) -> None:
+        for record in records:
+            if self._unlogged.get(record.id) == record:
+                del self._unlogged[record.id]
+
+    def photo_ids(self, user: str) -> Iterator[str]:
+        return (record.id for record in self.records() if record.user == user)
+
+    def records(self) -> Iterator[Record]:
+        return iter(list(self._records.values()))
+
+    def positions(self) -> Iterator[Floats]:
+        return map(public_positions, list(self._cells.values()))
+
+    def is_empty(self) -> bool:
+        return not self._records
+
+    def get_meta(self, name: str) -> str | None:
+        return self._meta.get(name)
+
+    def set_meta(self, name: str, value: str) -> None:
+        self._meta[name] = value
+
+    def photos(self) -> int:
+        return self._tally.photos()

@@ -1,0 +1,158 @@
+"""The stored state of one photo id, the rule for which event wins, and its form on the log."""
+
+import time
+from typing import Any
+
+import msgspec
+
+from geotag_core import entry
+from geotag_core.errors import GeotagError
+from geotag_core.photo import Photo
+from geotag_core.tags import make_tag
+
+LEDGERS = 32
+LOG_FORMAT = 1
+
+_last_stamp = 0
+
+
+def stamp(above: int = 0) -> int:
+    """A number that rises with every call: the clock in microseconds, or more than `above`."""
+    global _last_stamp
+    _last_stamp = made = max(time.time_ns() // 1000, _last_stamp + 1)
+    return max(made, above + 1)
+
+
+def ledger_of(user: int) -> int:
+    return user % LEDGERS
+
+
+class Origin(msgspec.Struct, frozen=True, array_like=True):
+    """Where an event came from. `stream` names one partition of one topic."""
+
+    stream: str
+    offset: int
+    timestamp_ms: int
+
+    def precedes(self, other: "Origin") -> bool:
+        if self.stream == other.stream:
+            return self.offset < other.offset
+        return self.timestamp_ms < other.timestamp_ms
+
+
+class Record(msgspec.Struct, frozen=True, array_like=True, gc=False):
+    """One id's latest state. A deleted photo keeps one, without its content, to refuse old events.
+
+    The field order is part of the stored format.
+    """
+
+    id: str
+    revision: int
+    entry: bytes | None
+    user: str | None
+    image: str | None
+    version: int | None
+    """The highest version seen."""
+    versioned: bool
+    """Whether the latest event had a version."""
+    origin: Origin | None
+    """That of the latest event from Kafka."""
+    overridden: bool
+    """Whether a write from elsewhere has followed that event."""
+    ledger: int
+    """The first owner's ledger, which fixes the id's partition on the log."""
+    ledgers: int
+    """A bit for each ledger that may have counted the photo."""
+    age_ms: int | None
+    """The event time by which retention judges the record."""
+    expired: bool
+
+    @property
+    def deleted(self) -> bool:
+        return self.entry is None
+
+    @property
+    def photo(self) -> Photo | None:
+        if self.entry is None:
+            return None
+        return msgspec.structs.replace(
+            entry.unpack(self.entry), user=self.user, image=self.image, version=self.version
+        )
+
+    def outranks(self, photo: Photo, origin: Origin | None) -> bool:
+        """Whether an event is stale. A repeat of the latest one is not."""
+        if photo.version is not None and self.version is not None:
+            if photo.version < self.version:
+                return True
+            if photo.version > self.version and self.versioned:
+                return False
+        if origin is None or self.origin is None:
+            return False
+        return origin.precedes(self.origin) or (self.overridden and origin == self.origin)
+
+    def to_log(self) -> tuple[bytes, bytes | None, bytes]:
+        """The key, the value (a photo event, or None for a tombstone) and the header."""
+        state = {name: getattr(self, name) for name in _LOGGED_STATE} | {"format": LOG_FORMAT}
+        value = None
+        if self.entry is not None and (photo := self.photo):
+            state["arrival"] = entry.arrival(self.entry)
+            event = {name: getattr(photo, name) for name in _LOGGED_FIELDS}
+            value = msgspec.json.encode(event | {"tags": [tag.label for tag in photo.tags]})
+        return self.id.encode(), value, msgspec.json.encode(state)
+
+    @classmethod
+    def from_log(cls, key: bytes, value: bytes | None, header: bytes) -> "Record":
+        try:
+            state = msgspec.json.decode(header, type=dict[str, Any])
+            if (found := state.get("format")) != LOG_FORMAT:
+                raise GeotagError(
+                    f"the log of indexed photos has a record in format {found!r}, and this "
+                    f"release reads format {LOG_FORMAT}; use the release that wrote it, or a later one"
+                )
+            packed = user = image = None
+            if value is not None:
+                event = msgspec.json.decode(value, type=dict[str, Any])
+                photo = Photo(**event | {"tags": tuple(map(make_tag, event["tags"]))})
+                packed = entry.pack(photo, arrival=state["arrival"], revision=state["revision"])
+                user, image = photo.user, photo.image
+            fields = {name: state[name] for name in _LOGGED_STATE}
+            fields["origin"] = msgspec.convert(fields["origin"], Origin | None)
+            return cls(id=key.decode(), entry=packed, user=user, image=image, **fields)
+        except (msgspec.MsgspecError, KeyError, TypeError, ValueError) as error:
+            raise GeotagError(f"not a record of the log of indexed photos: {error!r}") from None
+
+
+_LOGGED_STATE = [f for f in Record.__struct_fields__ if f not in ("id", "entry", "user", "image")]
+_LOGGED_FIELDS = [f for f in Photo.__struct_fields__ if f not in ("tags", "exclude", "deleted")]
+
+
+def successor(
+    old: Record | None, photo: Photo, origin: Origin | None, *, features: bool = False
+) -> Record:
+    """The record after an event that `old` does not outrank."""
+    revision = stamp(old.revision if old else 0)
+    ledger = ledger_of(entry.user_code(photo))
+    packed, ledgers, age_ms = None, old.ledgers if old else 0, old.age_ms if old else None
+    if not photo.deleted:
+        arrival = entry.arrival(old.entry) if old and old.entry else revision
+        packed = entry.pack(photo, arrival=arrival, revision=revision, features=features)
+        ledgers |= 1 << ledger
+        age_ms = None if photo.uploaded is None else entry.to_ms(photo.uploaded)
+    latest = origin
+    if old and old.origin and (origin is None or origin.precedes(old.origin)):
+        latest = old.origin
+    return Record(
+        id=photo.id,
+        revision=revision,
+        entry=packed,
+        user=None if photo.deleted else photo.user,
+        image=photo.image,
+        version=old.version if old and photo.version is None else photo.version,
+        versioned=photo.version is not None,
+        origin=latest,
+        overridden=origin is None,
+        ledger=old.ledger if old else ledger,
+        ledgers=ledgers,
+        age_ms=age_ms,
+        expired=False,
+    )
