@@ -1,0 +1,65 @@
+"""The default ranker: a small network weighs many signals. docs/learned.md describes it."""
+
+from functools import lru_cache
+
+import numpy as np
+
+from geotag_core import entry
+from geotag_core.annotation import Reason
+from geotag_core.entry import SIZE, USER
+from geotag_core.errors import BadSetting
+from geotag_core.evidence import Evidence, Scored
+from geotag_core.learned.features import CANDIDATES, Candidates, describe
+from geotag_core.learned.reasons import reasons
+from geotag_core.learned.visual import revised
+from geotag_core.ranking import Ranking
+from geotag_core.tags import make_tag
+
+
+def score(evidence: Evidence, ranking: Ranking) -> Scored | None:
+    """For each candidate tag, the probability that the uploader would choose it."""
+    model = ranking.model
+    if model is None:
+        raise BadSetting("the learned ranker needs a model")
+    # `min_users` is applied afterwards, and may strike out most of the candidates.
+    limit = max(CANDIDATES, 2 * ranking.top) * (3 if ranking.min_users else 1)
+    candidates = describe(evidence, model.gazetteer, limit, _stop_codes(ranking.stop_tags))
+    codes = candidates.codes
+    if not len(codes):
+        return None
+    scores = model.network.probabilities(candidates.tag_features, candidates.photo_features)
+    if evidence.matches:
+        scores = revised(scores, codes, evidence.matches, evidence.inliers)
+
+    def explain(tag: int) -> tuple[Reason, ...]:
+        return reasons(evidence, model.network, candidates, tag, scores.item(tag))
+
+    return Scored(
+        codes,
+        scores,
+        np.zeros(len(codes), np.int64),  # tags tie only where their features, votes included, do
+        lambda tag: _label(evidence, candidates, tag),
+        explain,
+        "probability",
+        model.id,
+        tuple(candidates.places),
+    )
+
+
+def _label(evidence: Evidence, candidates: Candidates, tag: int) -> str:
+    """The uploader's own spelling, else the commonest, else that of whoever supplied the tag."""
+    code, at, words = candidates.codes.item(tag), candidates.sources.item(tag), candidates.words
+    own = at >= 0 and words.item(at + USER) == evidence.query.item(USER)
+    if not own and (label := evidence.tables.label(code)):
+        return label
+    if at >= 0:
+        packed = words[at : at + words.item(at + SIZE)].tobytes()
+        return entry.texts(packed)[entry.codes(packed).index(code)]
+    if evidence.matches and code in evidence.matches.votes.codes:
+        return evidence.matches.label(evidence.matches.votes.codes.tolist().index(code))
+    return candidates.places[code].label if code in candidates.places else ""
+
+
+@lru_cache(maxsize=8)
+def _stop_codes(stop_tags: tuple[str, ...]) -> tuple[int, ...]:
+    return tuple(make_tag(text).code for text in stop_tags)
