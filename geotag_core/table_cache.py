@@ -26,7 +26,7 @@ class TableSource(Protocol):
     def read_tags(self, codes: Sequence[int]) -> list[TagCounts]:
         """New objects, which the caller may change."""
 
-    def read_rows(self, keys: Sequence[int], max_mass: float) -> list[tuple[int, bytes]]:
+    def read_rows(self, keys: Sequence[int], max_mass: int) -> list[tuple[int, bytes]]:
         """Each row's mass and its changes. The changes mean nothing above `max_mass`."""
 
     def used_by(self, user: int) -> Container[int]: ...

@@ -46,7 +46,7 @@ class Tally:
                 counts.add(self._counts.tags[code])
         return found
 
-    def read_rows(self, keys: Sequence[int], max_mass: float) -> list[tuple[int, bytes]]:
+    def read_rows(self, keys: Sequence[int], max_mass: int) -> list[tuple[int, bytes]]:
         masses = [self._counts.mass.get(key, 0) for key in keys]
         return [
             (mass, bytes(self._counts.rows[key]) if 0 < mass <= max_mass else b"")

@@ -182,7 +182,7 @@ class Store(ABC):
         """A tag's exact figures. `idf` is None for a tag that nobody uses."""
         tag = make_tag(text)
         (counts,) = self._source.read_tags([tag.code])
-        ((_, changes),) = self._source.read_rows([tag.code], math.inf)
+        ((_, changes),) = self._source.read_rows([tag.code], 2**53)
         codes, users = rows.total(changes)
         codes, users = codes[codes != tag.code], users[codes != tag.code]
         # Ties go alphabetically; of a very long tie only some are read.

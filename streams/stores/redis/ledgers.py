@@ -1,0 +1,207 @@
+"""Counting photos into the shared tables exactly once, with no transaction across slots.
+
+Users are split over ledgers. A ledger commits its notes of what it has counted together with an
+outbox of the table changes that follow, and only if nobody has committed since it was read. The
+outbox is delivered afterwards, by this process or by whoever next opens the ledger.
+"""
+
+import struct
+from collections.abc import Container, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+
+import msgspec
+from cachetools import LRUCache
+
+from geotag_core import entry
+from geotag_core.counts import Change, Counts, TagCounts
+from geotag_core.ledger import Ledger, Note, TagSet, UserSets, countable
+from streams.stores.record import LEDGERS, Record, ledger_of, stamp
+from streams.stores.redis.connection import Command, Connection, script
+from streams.stores.redis.records import WORD
+from streams.stores.redis.tables import Parcel, SharedTables
+
+_NOTE = struct.Struct("<2q3i")
+_CACHED_SET_TAGS = 400_000  # about 64 MB
+_set_decoder = msgspec.msgpack.Decoder(TagSet)
+_outbox_decoder = msgspec.msgpack.Decoder(list[Parcel])
+
+
+def ledgers_in(record: Record) -> list[int]:
+    if record.ledgers == 1 << record.ledger:
+        return [record.ledger]
+    return [number for number in range(LEDGERS) if record.ledgers >> number & 1]
+
+
+@dataclass
+class _Open:
+    """A ledger during one batch."""
+
+    sequence: int
+    ledger: Ledger = field(default_factory=Ledger)
+    counts: Counts = field(default_factory=Counts)
+    changed_notes: set[str] = field(default_factory=set)
+    changed_sets: set[tuple[int, int]] = field(default_factory=set)
+
+
+class Ledgers:
+    """Also the `TableSource`: the shared tables plus what the open batch has counted."""
+
+    def __init__(self, db: Connection) -> None:
+        self._db = db
+        self.shared = SharedTables(db)
+        self._open: dict[int, _Open] = {}
+        self._cached: LRUCache[tuple[int, int], UserSets] = LRUCache(
+            _CACHED_SET_TAGS, lambda sets: min(sets.size + 10, _CACHED_SET_TAGS)
+        )
+        # A ledger's cached users stay valid through this process's own commits: one era.
+        self._sequences = [-1] * LEDGERS
+        self._eras = [0] * LEDGERS
+
+    def open(self, numbers: Iterable[int]) -> None:
+        """Read sequence numbers, and deliver what an interrupted writer still owed."""
+        self._open = {}
+        numbers = sorted(set(numbers))
+        replies = self._db.run([("HMGET", self._state(n), "sequence", "outbox") for n in numbers])
+        owed = []
+        for number, (sequence, outbox) in zip(numbers, replies, strict=True):
+            self._open[number] = book = _Open(int(sequence or 0))
+            self._eras[number] += book.sequence != self._sequences[number]
+            self._sequences[number] = book.sequence
+            if outbox:
+                owed.append((number, book.sequence, _outbox_decoder.decode(outbox)))
+        self._deliver(owed, seen=False)
+
+    def load(self, records: Iterable[Record], users: Iterable[int]) -> bool:
+        """Read the records' notes and the tag sets of their users and of `users`.
+
+        False if a ledger has moved since `open`, so that what was read may not fit together.
+        """
+        places = [(n, r.id) for r in records for n in ledgers_in(r) if n in self._open]
+        keys = [self._key(number, "notes") for number, _ in places]
+        values = self._db.hash_fields(keys, [photo_id for _, photo_id in places])
+        wanted = {user for user in users if ledger_of(user) in self._open}
+        for (number, photo_id), value in zip(places, values, strict=True):
+            if value:
+                note = self._open[number].ledger.notes[photo_id] = Note(*_NOTE.unpack(value))
+                wanted.add(note.user)
+        unknown = []
+        for user in wanted:
+            # Taken out of the cache until the batch has been committed.
+            if (sets := self._cached.pop(self._cache_key(user), None)) is None:
+                unknown.append(user)
+            else:
+                self._open[ledger_of(user)].ledger.users[user] = sets
+        checks = [("HGET", self._state(number), "sequence") for number in self._open]
+        replies = self._db.run([("HGETALL", self._sets(user)) for user in unknown] + checks)
+        for user, stored in zip(unknown, replies, strict=False):
+            self._open[ledger_of(user)].ledger.users[user] = _user_sets(stored)
+        now = [int(sequence or 0) for sequence in replies[len(unknown) :]]
+        return now == [book.sequence for book in self._open.values()]
+
+    def reconcile(self, record: Record, packed: bytes | None) -> list[Change]:
+        wanted, changes = countable(packed), []
+        for number in ledgers_in(record):
+            if book := self._open.get(number):
+                here = wanted if wanted and ledger_of(wanted[0].user) == number else None
+                for note, change in book.ledger.reconcile(record.id, here):
+                    book.counts.add(change)
+                    book.changed_notes.add(record.id)
+                    book.changed_sets.add((note.user, note.tag_set))
+                    changes.append(change)
+        return changes
+
+    def commit(self, *, seen: bool) -> bool:
+        """False if some ledger had moved, and so took none of its changes.
+
+        A ledger with nothing to write commits too: that stops a paused writer, which read an
+        older state of the same photos, from counting that state afterwards.
+        """
+        books, self._open = self._open, {}
+        outboxes = [
+            (number, stamp(book.sequence), self.shared.parcels(book.counts))
+            for number, book in books.items()
+        ]
+        replies = self._db.run([self._commit(books[box[0]], *box) for box in outboxes])
+        won = [box for box, committed in zip(outboxes, replies, strict=True) if committed]
+        for number, sequence, _ in won:
+            self._sequences[number] = sequence
+            self._keep(books[number])
+        self._deliver([box for box in won if box[2]], seen=seen)
+        return len(won) == len(outboxes)
+
+    def release(self) -> None:
+        """End a batch whose changes cancel out."""
+        for book in self._open.values():
+            self._keep(book)
+        self.abandon()
+
+    def abandon(self) -> None:
+        self._open = {}
+
+    def photos(self) -> int:
+        return self.shared.photos + sum(book.counts.photos for book in self._open.values())
+
+    def read_tags(self, codes: Sequence[int]) -> list[TagCounts]:
+        found = self.shared.read_tags(codes)
+        for pending in (book.counts.tags for book in self._open.values() if book.counts.tags):
+            for code, counts in zip(codes, found, strict=True):
+                if code in pending:
+                    counts.add(pending[code])
+        return found
+
+    def read_rows(self, keys: Sequence[int], max_mass: int) -> list[tuple[int, bytes]]:
+        masses, changes = [0] * len(keys), [b""] * len(keys)
+        for counts in (book.counts for book in self._open.values() if book.counts.rows):
+            for i, key in enumerate(keys):
+                if key in counts.rows:
+                    masses[i] += counts.mass[key]
+                    changes[i] += counts.rows[key]
+        stored = self.shared.read_rows(keys, [max_mass - mass for mass in masses])
+        return [(mass + masses[i], row + changes[i]) for i, (mass, row) in enumerate(stored)]
+
+    def used_by(self, user: int) -> Container[int]:
+        number = ledger_of(user)
+        if number in self._open and user in self._open[number].ledger.users:
+            return self._open[number].ledger.users[user]
+        return _user_sets(self._db.one("HGETALL", self._sets(user)))
+
+    def _commit(self, book: _Open, number: int, sequence: int, parcels: list[Parcel]) -> Command:
+        keys = {self._state(number): 1, self._key(number, "notes"): 2}
+        writes: list[object] = []
+        for photo_id in book.changed_notes:
+            note = book.ledger.notes.get(photo_id)
+            writes += 2, photo_id, _NOTE.pack(*note) if note else b""
+        for user, name in book.changed_sets:
+            tag_set = book.ledger.users[user].sets.get(name)
+            index = keys.setdefault(self._sets(user), len(keys) + 1)
+            writes += index, WORD.pack(name), msgspec.msgpack.encode(tag_set) if tag_set else b""
+        outbox = msgspec.msgpack.encode(parcels) if parcels else b""
+        return script("commit_ledger", list(keys), (book.sequence, sequence, outbox, *writes))
+
+    def _deliver(self, outboxes: list[tuple[int, int, list[Parcel]]], *, seen: bool) -> None:
+        self.shared.deliver(outboxes, seen=seen)
+        self._db.run([script("clear_outbox", [self._state(n)], [at]) for n, at, _ in outboxes])
+
+    def _keep(self, book: _Open) -> None:
+        for user, sets in book.ledger.users.items():
+            self._cached[self._cache_key(user)] = sets
+
+    def _cache_key(self, user: int) -> tuple[int, int]:
+        return self._eras[ledger_of(user)], user
+
+    def _key(self, number: int, name: str) -> str:
+        return self._db.key(f"ledger:{number}", name)
+
+    def _state(self, number: int) -> str:
+        return self._key(number, "state")
+
+    def _sets(self, user: int) -> str:
+        return self._key(ledger_of(user), f"sets:{user % 2**64:x}")
+
+
+def owners(records: Iterable[Record]) -> list[int]:
+    return [entry.header(record.entry)[entry.USER] for record in records if record.entry]
+
+
+def _user_sets(stored: Mapping[bytes, bytes]) -> UserSets:
+    return UserSets({WORD.unpack(k)[0]: _set_decoder.decode(v) for k, v in stored.items()})

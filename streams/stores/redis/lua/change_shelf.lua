@@ -1,0 +1,57 @@
+-- Remove entries from, and add entries to, one cell's GEO set or one user's sorted set.
+-- KEYS: the set, its version, its graves, and for a cell its change log
+-- ARGV: the time in microseconds, the number of removals, then three for each entry, removals first.
+--   A removal: entry, revision, log item. An addition: entry, lon, lat; or entry, score, ''.
+-- Returns the version before and after, and how many additions were refused.
+local set, version, graves, log = KEYS[1], KEYS[2], KEYS[3], KEYS[4]
+local GRAVE_S, LOG_S, SMALLEST_LOGGED, LONGEST_LOG = 7 * 86400, 3600, 64, 4096
+local now, additions = tonumber(ARGV[1]), 3 + 3 * tonumber(ARGV[2])
+local before = tonumber(redis.call('GET', version)) or 0
+local items, refused = {}, 0
+
+-- A grave names one revision of one photo, so that a writer that was paused cannot add it late.
+local function grave(entry) return string.sub(entry, 9, 24) end
+
+for i = 3, additions - 1, 3 do
+  redis.call('ZADD', graves, ARGV[i + 1], grave(ARGV[i]))
+  if redis.call('ZREM', set, ARGV[i]) == 1 then
+    items[#items + 1] = ARGV[i + 2]
+    local at = log and redis.call('LPOS', log, '+' .. ARGV[i])
+    if at then redis.call('LSET', log, at, '') end -- deleted content must not linger
+  end
+end
+if additions > 3 then
+  redis.call('ZREMRANGEBYSCORE', graves, '-inf', now - GRAVE_S * 1e6)
+  redis.call('EXPIRE', graves, GRAVE_S)
+end
+
+local haunted = redis.call('EXISTS', graves) == 1
+for i = additions, #ARGV, 3 do
+  if haunted and redis.call('ZSCORE', graves, grave(ARGV[i])) then
+    refused = refused + 1
+  elseif not log then
+    if redis.call('ZADD', set, ARGV[i + 1], ARGV[i]) == 1 then items[#items + 1] = '' end
+  elseif redis.call('GEOADD', set, ARGV[i + 1], ARGV[i + 2], ARGV[i]) == 1 then
+    items[#items + 1] = '+' .. ARGV[i]
+  end
+end
+if #items == 0 then return {before, before, refused} end
+
+local size = redis.call('ZCARD', set)
+if log and size < SMALLEST_LOGGED then
+  redis.call('DEL', log) -- reading a small cell whole is as cheap
+elseif log then
+  local kept = math.min(math.floor(size / 8), LONGEST_LOG)
+  for i = math.max(1, #items - kept + 1), #items, 512 do
+    redis.call('RPUSH', log, unpack(items, i, math.min(i + 511, #items)))
+  end
+  redis.call('LTRIM', log, -kept, -1)
+  redis.call('EXPIRE', log, LOG_S)
+end
+if size == 0 then
+  redis.call('DEL', version)
+  return {before, 0, refused}
+end
+-- A version rises by one for each log item. It starts from the clock, so it never repeats.
+if before == 0 then redis.call('SET', version, ARGV[1]) end
+return {before, redis.call('INCRBY', version, #items), refused}

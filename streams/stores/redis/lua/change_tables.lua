@@ -1,0 +1,44 @@
+-- Apply one ledger's changes to one shard of the tables, unless the shard has had them already.
+-- KEYS: the shard's state, its tags, then the rows
+-- ARGV: ledger, sequence number, change in photos, then two for each row (changes, their sum),
+--   then two for each tag (field, TagCounts as MessagePack)
+-- A row is its mass (i64), its length when last compacted (i64), then its changes.
+-- Returns the shard's version, its photos, and the rows that are due for compaction.
+if (tonumber(redis.call('HGET', KEYS[1], ARGV[1])) or 0) >= tonumber(ARGV[2]) then return false end
+redis.call('HSET', KEYS[1], ARGV[1], ARGV[2])
+
+local at, loose = 4, {}
+for i = 3, #KEYS do
+  local head = redis.call('BITFIELD', KEYS[i], 'INCRBY', 'i64', '0', ARGV[at + 1], 'INCRBY', 'i64', '64', '0')
+  if head[1] == 0 then
+    redis.call('DEL', KEYS[i])
+  else
+    local length = redis.call('APPEND', KEYS[i], ARGV[at]) - 16
+    if length > 2 * head[2] + 4096 or length > 20 * head[1] + 256 then loose[#loose + 1] = KEYS[i] end
+  end
+  at = at + 2
+end
+
+for i = at, #ARGV, 2 do
+  local old = redis.call('HGET', KEYS[2], ARGV[i])
+  if not old then
+    redis.call('HSET', KEYS[2], ARGV[i], ARGV[i + 1])
+  else
+    local counts, change = cmsgpack.unpack(old), cmsgpack.unpack(ARGV[i + 1])
+    for field = 1, 7 do counts[field] = counts[field] + change[field] end
+    for label, count in pairs(change[8]) do
+      count = (counts[8][label] or 0) + count
+      counts[8][label] = count ~= 0 and count or nil
+    end
+    if counts[1] == 0 then
+      redis.call('HDEL', KEYS[2], ARGV[i])
+    else
+      redis.call('HSET', KEYS[2], ARGV[i], cmsgpack.pack(counts))
+    end
+  end
+end
+return {
+  redis.call('HINCRBY', KEYS[1], 'version', 1),
+  redis.call('HINCRBY', KEYS[1], 'photos', ARGV[3]),
+  loose,
+}

@@ -1,0 +1,125 @@
+"""Each id's record and image features, in shards by id. A photo's revision is decided here."""
+
+import struct
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import islice
+
+import msgspec
+
+from geotag_core.tags import digest
+from streams.stores.base import FeaturePart, Write
+from streams.stores.record import Record
+from streams.stores.redis.connection import Connection, script
+
+WORD = struct.Struct("<q")
+_PARTS = ("records", "ages", "litter", "unlogged", "words", "details")
+_decoder = msgspec.msgpack.Decoder(Record)
+
+
+def _encode(record: Record) -> bytes:
+    """The revision comes first, where a script can compare it."""
+    return WORD.pack(record.revision) + msgspec.msgpack.encode(record)
+
+
+def _decode(value: bytes) -> Record:
+    return _decoder.decode(value[WORD.size :])
+
+
+class Records:
+    def __init__(self, db: Connection) -> None:
+        self._db = db
+
+    def get(self, ids: Sequence[str]) -> list[Record | None]:
+        values = self._read("records", ids, map(self._shard, ids))
+        return [_decode(value) if value else None for value in values]
+
+    def features(self, codes: Sequence[int], part: FeaturePart) -> list[bytes | None]:
+        shards = (code % self._db.shards for code in codes)
+        return self._read(part, [WORD.pack(code) for code in codes], shards)
+
+    def save(self, writes: Iterable[tuple[Record | None, Write]]) -> tuple[set[str], list[bytes]]:
+        """Replace old records with new ones.
+
+        Returns the ids whose record was no longer the old one, and the litter: replaced entries,
+        this writer's or a crashed one's, that may still be in a cell or a history.
+        """
+        by_shard: dict[int, list[object]] = defaultdict(list)
+        for old, (record, features, unlogged) in writes:
+            by_shard[self._shard(record.id)] += (
+                record.id,
+                WORD.pack(old.revision) if old else b"",
+                _encode(record),
+                b"" if record.age_ms is None else record.age_ms,
+                (old and old.entry) or b"",
+                b"1" if unlogged else b"",
+                WORD.pack(digest(record.id)) if features or old else b"",
+                features["words"] if features else b"",
+                features["details"] if features else b"",
+            )
+        marks = self._db.format_marks()
+        calls = [
+            script("save_records", [self._key(shard, part) for part in _PARTS], arguments)
+            for shard, arguments in by_shard.items()
+        ]
+        replies = self._db.run(marks + calls)[len(marks) :]
+        lost = {photo_id.decode() for ids, _ in replies for photo_id in ids}
+        return lost, [packed for _, litter in replies for packed in litter]
+
+    def swept(self, litter: Iterable[tuple[int, bytes]]) -> None:
+        """Forget litter, given as (photo code, entry), that has left its cell and its history."""
+        by_shard = defaultdict(list)
+        for code, packed in litter:
+            by_shard[code % self._db.shards].append(packed)
+        self._db.run([("SREM", self._key(s, "litter"), *found) for s, found in by_shard.items()])
+
+    def older_than(self, cutoff_ms: int, limit: int) -> list[str]:
+        each = ("-inf", f"({cutoff_ms}", "LIMIT", 0, limit)
+        replies = self._db.run([("ZRANGEBYSCORE", key, *each) for key in self._all("ages")])
+        return [photo_id.decode() for ids in replies for photo_id in ids][:limit]
+
+    def purge(self, records: Iterable[Record]) -> None:
+        self._drop(records, ("records", "ages"))
+
+    def unlogged(self, limit: int) -> list[Record]:
+        keys = self._all("unlogged")
+        sizes = self._db.run([("HLEN", key) for key in keys])
+        waiting = [key for key, size in zip(keys, sizes, strict=True) if size]
+        return list(islice(self._scan(waiting), limit))
+
+    def mark_logged(self, records: Iterable[Record]) -> None:
+        self._drop(records, ("unlogged",))
+
+    def all(self) -> Iterator[Record]:
+        return self._scan(self._all("records"))
+
+    def is_empty(self) -> bool:
+        return not any(self._db.run([("EXISTS", key) for key in self._all("records")]))
+
+    def _scan(self, keys: Iterable[str]) -> Iterator[Record]:
+        return (_decode(value) for key in keys for _, value in self._db.scan("hscan", key))
+
+    def _drop(self, records: Iterable[Record], parts: Sequence[str]) -> None:
+        by_shard: dict[int, list[object]] = defaultdict(list)
+        for record in records:
+            by_shard[self._shard(record.id)] += (record.id, WORD.pack(record.revision))
+        self._db.run(
+            [
+                script("drop_records", [self._key(shard, part) for part in parts], arguments)
+                for shard, arguments in by_shard.items()
+            ]
+        )
+
+    def _read(
+        self, part: str, fields: Sequence[str | bytes], shards: Iterable[int]
+    ) -> list[bytes | None]:
+        return self._db.hash_fields([self._key(shard, part) for shard in shards], fields)
+
+    def _shard(self, photo_id: str) -> int:
+        return digest(photo_id) % self._db.shards if self._db.shards > 1 else 0
+
+    def _key(self, shard: int, part: str) -> str:
+        return self._db.key(f"photos:{shard}", part)
+
+    def _all(self, part: str) -> list[str]:
+        return [self._key(shard, part) for shard in range(self._db.shards)]

@@ -1,0 +1,192 @@
+"""The Redis store: reads what a batch needs, works on copies, and writes once at the end."""
+
+import math
+import time
+from collections.abc import Iterator, Sequence
+
+from geotag_core import entry
+from geotag_core.arrays import Floats
+from geotag_core.cell import Cell
+from geotag_core.photo import Photo
+from geotag_core.sphere import CellKey
+from geotag_core.tags import digest
+from streams.stores.base import Conflict, FeaturePart, Needs, Store, Write, public_positions
+from streams.stores.record import Record, ledger_of
+from streams.stores.redis.connection import Connection
+from streams.stores.redis.ledgers import Ledgers, ledgers_in, owners
+from streams.stores.redis.records import Records
+from streams.stores.redis.shelves import Shelves
+
+# Live, the tables change all the time and lag anyway, so what was read of them is kept this long.
+_LIVE_TABLES_S = 1.0
+
+
+class RedisStore(Store):
+    def __init__(self, url: str, namespace: str, *, live: bool = False) -> None:
+        self._db = Connection(url, namespace)
+        self._records = Records(self._db)
+        self._shelves = Shelves(self._db)
+        self._ledgers = Ledgers(self._db)
+        super().__init__(self._ledgers, live=live)
+        self._before: dict[str, Record | None] = {}
+        self._writes: dict[str, Write] = {}
+        self._features: dict[int, Write] = {}
+        self._tables_checked = -math.inf
+        self._unfinished = False
+
+    def begin(self, photos: Sequence[Photo], needs: Needs, *, writing: bool = True) -> None:
+        if self._unfinished:
+            self.tables.clear()  # it may hold counts that never reached Redis
+        self._unfinished, self._writes, self._features = True, {}, {}
+        ids = list({photo.id: None for photo in photos})
+        self._before = dict(zip(ids, self._records.get(ids), strict=True))
+        known = [record for record in self._before.values() if record]
+        self._shelves.begin(needs, [record.entry for record in known if record.entry])
+        self._ledgers.abandon()
+        if not self.live:
+            users = {entry.user_code(photo) for photo in photos if writing and not photo.deleted}
+            users.update(owners(known))
+            numbers = {*map(ledger_of, users), *(n for r in known for n in ledgers_in(r))}
+            self._ledgers.open(numbers)
+            while not self._ledgers.load(known, users):
+                self._ledgers.open(numbers)
+        if not self.live or time.monotonic() > self._tables_checked + _LIVE_TABLES_S:
+            self._check_tables()
+
+    def commit(self) -> None:
+        # 1. The records. From here on, anybody's next commit clears the old entries away.
+        changed = [
+            (old, write)
+            for photo_id, write in self._writes.items()
+            if (old := self._before[photo_id]) is None or old.revision != write.record.revision
+        ]
+        lost, litter = self._records.save(changed)
+        # 2. The cells and histories. After a crash, the event's next delivery gets here.
+        records = [write.record for write in self._writes.values() if write.record.id not in lost]
+        for packed in litter:
+            self._shelves.unshelve(packed)
+        self._shelves.write(litter, [record.entry for record in records if record.entry])
+        self._records.swept((entry.header(packed)[entry.ID], packed) for packed in litter)
+        if lost:
+            raise Conflict
+        self._shelves.release()
+        # 3. The tables, unless the statistics stream keeps them.
+        if not self.live and self._ledgers.commit(seen=True):
+            self._records.purge(record for record in records if record.expired)
+        elif not self.live:
+            self.count([record.id for record in records])
+        self._unfinished, self._writes, self._features = False, {}, {}
+
+    def release(self) -> None:
+        self._shelves.release()
+        self._ledgers.release()
+        self._unfinished = False
+
+    def count(self, ids: Sequence[str]) -> list[Record | None]:
+        try:
+            while (records := self._try_to_count(ids)) is None:
+                pass  # somebody else's commit succeeded, so the system as a whole moved on
+        finally:
+            self._ledgers.abandon()
+            self.tables.clear()
+            self._tables_checked = -math.inf
+        self._records.purge(record for record in records if record and record.expired)
+        return records
+
+    def _try_to_count(self, ids: Sequence[str]) -> list[Record | None] | None:
+        numbers = {n for record in self.get(ids) if record for n in ledgers_in(record)}
+        self._ledgers.open(numbers)
+        # Read again: only a state seen after the sequence numbers is guarded by them.
+        records = self.get(ids)
+        known = [record for record in records if record]
+        if not all(numbers.issuperset(ledgers_in(record)) for record in known):
+            return None
+        if not self._ledgers.load(known, owners(known)):
+            return None
+        for record in known:
+            self._ledgers.reconcile(record, record.entry)
+        return records if self._ledgers.commit(seen=False) else None
+
+    def _check_tables(self) -> None:
+        if self._ledgers.shared.refresh():
+            self.tables.clear()
+        self._tables_checked = time.monotonic()
+
+    def record(self, photo_id: str) -> Record | None:
+        write = self._writes.get(photo_id)
+        return write.record if write else self._before[photo_id]
+
+    def cells(self, keys: Sequence[CellKey]) -> list[Cell]:
+        return self._shelves.cells(keys)
+
+    def history(self, user: int) -> list[bytes]:
+        return self._shelves.history(user)
+
+    def features(self, photo_codes: Sequence[int], part: FeaturePart) -> list[bytes | None]:
+        codes = [int(code) for code in photo_codes]
+        stored = iter(self._records.features([c for c in codes if c not in self._features], part))
+        return [
+            (self._features[code].features or {}).get(part)
+            if code in self._features
+            else next(stored)
+            for code in codes
+        ]
+
+    def _save(self, write: Write) -> None:
+        held = self._writes.get(write.record.id)
+        if held is None or held.record.revision != write.record.revision:
+            self._writes[write.record.id] = write
+            if write.features:
+                self._features[digest(write.record.id)] = write
+
+    def _shelve(self, packed: bytes) -> None:
+        self._shelves.shelve(packed)
+
+    def _unshelve(self, packed: bytes) -> None:
+        self._shelves.unshelve(packed)
+
+    def _reconcile(self, record: Record, packed: bytes | None) -> None:
+        for change in self._ledgers.reconcile(record, packed):
+            self.tables.apply(change)
+
+    def get(self, ids: Sequence[str]) -> list[Record | None]:
+        return self._records.get(ids)
+
+    def older_than(self, cutoff_ms: int, limit: int) -> list[str]:
+        return self._records.older_than(cutoff_ms, limit)
+
+    def unlogged(self, limit: int) -> list[Record]:
+        return self._records.unlogged(limit)
+
+    def mark_logged(self, records: Sequence[Record]) -> None:
+        self._records.mark_logged(records)
+
+    def photo_ids(self, user: str) -> Iterator[str]:
+        entries = self._shelves.entries_of(entry.named_user_code(user))
+        return (entry.texts(packed)[-1] for packed in entries)
+
+    def records(self) -> Iterator[Record]:
+        return self._records.all()
+
+    def positions(self) -> Iterator[Floats]:
+        return map(public_positions, self._shelves.all_cells())
+
+    def is_empty(self) -> bool:
+        return self._records.is_empty()
+
+    def get_meta(self, name: str) -> str | None:
+        value: bytes | None = self._db.one("HGET", self._db.meta, name)
+        return None if value is None else value.decode()
+
+    def set_meta(self, name: str, value: str) -> None:
+        self._db.run([*self._db.format_marks(), ("HSET", self._db.meta, name, value)])
+
+    def photos(self) -> int:
+        self._check_tables()
+        return self._ledgers.photos()
+
+    def ping(self) -> None:
+        self._db.one("PING")
+
+    def close(self) -> None:
+        self._db.close()

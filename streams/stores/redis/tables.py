@@ -1,0 +1,118 @@
+"""The tag tables, in shards by tag. Each shard takes each of a ledger's changes exactly once."""
+
+import hashlib
+import struct
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+
+import msgspec
+
+from geotag_core import rows
+from geotag_core.counts import Counts, TagCounts
+from streams.stores.redis.connection import Command, Connection, script
+from streams.stores.redis.records import WORD
+
+_ROW_HEAD = struct.Struct(">qq")  # BITFIELD is big-endian
+_tag_decoder = msgspec.msgpack.Decoder(TagCounts)
+
+
+class Parcel(msgspec.Struct, array_like=True):
+    """One ledger's changes to one shard. A stored format, while it waits in an outbox."""
+
+    shard: int
+    photos: int = 0
+    row_keys: list[int] = []  # noqa: RUF012 (msgspec copies it)
+    rows: list[bytes | int] = []  # noqa: RUF012
+    tags: list[bytes] = []  # noqa: RUF012
+
+
+class SharedTables:
+    def __init__(self, db: Connection) -> None:
+        self._db = db
+        self._prefixes = [self._key(shard, "row:") for shard in range(db.shards)]
+        self._tag_keys = [self._key(shard, "tags") for shard in range(db.shards)]
+        self._states = [(0, 0)] * db.shards  # each shard's version and photos, as last seen
+
+    @property
+    def photos(self) -> int:
+        return sum(photos for _, photos in self._states)
+
+    def refresh(self) -> bool:
+        """Whether the tables have changed other than through this object's `deliver`."""
+        keys = [self._key(shard, "state") for shard in range(self._db.shards)]
+        replies = self._db.run([("HMGET", key, "version", "photos") for key in keys])
+        seen = self._states
+        self._states = [(int(version or 0), int(photos or 0)) for version, photos in replies]
+        return seen != self._states
+
+    def read_tags(self, codes: Sequence[int]) -> list[TagCounts]:
+        keys = [self._tag_keys[code % self._db.shards] for code in codes]
+        values = self._db.hash_fields(keys, [WORD.pack(code) for code in codes])
+        return [_tag_decoder.decode(value) if value else TagCounts() for value in values]
+
+    def read_rows(self, keys: Sequence[int], max_masses: Sequence[int]) -> list[tuple[int, bytes]]:
+        """Each row's mass, and its changes if that is within the row's limit."""
+        by_shard: dict[int, tuple[list[int], list[int]]] = defaultdict(lambda: ([], []))
+        for key, max_mass in zip(keys, max_masses, strict=True):
+            shard_keys, limits = by_shard[key % self._db.shards]
+            shard_keys.append(key)
+            limits.append(max_mass)
+        replies = self._db.run(
+            [
+                script("read_rows", [self._row(key) for key in shard_keys], limits)
+                for shard_keys, limits in by_shard.values()
+            ]
+        )
+        found = dict(zip(by_shard, map(iter, replies), strict=True))
+        return [
+            (_ROW_HEAD.unpack_from(row)[0], row[_ROW_HEAD.size :]) if row else (0, b"")
+            for row in (next(found[key % self._db.shards]) for key in keys)
+        ]
+
+    def parcels(self, counts: Counts) -> list[Parcel]:
+        shards = self._db.shards
+        parcels = [Parcel(shard) for shard in range(shards)]
+        parcels[0].photos = counts.photos
+        for key, changes in counts.rows.items():
+            parcel = parcels[key % shards]
+            parcel.row_keys.append(key)
+            parcel.rows += bytes(changes), counts.mass[key]
+        for code, change in counts.tags.items():
+            if change.spellings or any(change.sums()):
+                parcels[code % shards].tags += WORD.pack(code), msgspec.msgpack.encode(change)
+        return [parcel for parcel in parcels if parcel.photos or parcel.rows or parcel.tags]
+
+    def deliver(self, outboxes: Iterable[tuple[int, int, Sequence[Parcel]]], *, seen: bool) -> None:
+        """Apply each (ledger, sequence number, parcels). `seen`: the caller's caches have them."""
+        calls = [(ledger, at, parcel) for ledger, at, parcels in outboxes for parcel in parcels]
+        loose = set()
+        replies = self._db.run([self._change(*call) for call in calls])
+        for (_, _, parcel), reply in zip(calls, replies, strict=True):
+            if reply:
+                version, photos, keys = reply
+                loose.update(keys)
+                if seen and self._states[parcel.shard][0] == version - 1:
+                    self._states[parcel.shard] = version, photos
+        self._compact(list(loose))
+
+    def _change(self, ledger: int, sequence: int, parcel: Parcel) -> Command:
+        keys = [self._key(parcel.shard, "state"), self._tag_keys[parcel.shard]]
+        keys += map(self._row, parcel.row_keys)
+        head = (f"ledger:{ledger}", sequence, parcel.photos)
+        return script("change_tables", keys, (*head, *parcel.rows, *parcel.tags))
+
+    def _compact(self, keys: list[bytes]) -> None:
+        calls = []
+        for key, row in zip(keys, self._db.run([("GET", key) for key in keys]), strict=True):
+            if changes := (row or b"")[_ROW_HEAD.size :]:
+                check = hashlib.sha1(changes, usedforsecurity=False).hexdigest()
+                calls.append(
+                    script("compact_row", [key], (len(changes), check, rows.compact(changes)))
+                )
+        self._db.run(calls)
+
+    def _key(self, shard: int, name: str) -> str:
+        return self._db.key(f"tables:{shard}", name)
+
+    def _row(self, key: int) -> str:
+        return f"{self._prefixes[key % self._db.shards]}{key % 2**64:x}"
