@@ -23,9 +23,6 @@ def _topic(role: str, holds: str) -> Any:
     return _flag(f"{role}_TOPIC", f"The topic of {holds}.", show_default=default)
 
 
-NamespaceOption = Annotated[str, _flag("NAMESPACE", "The prefix of the topics' names.")]
-
-
 @dataclass(frozen=True)
 class KafkaOptions:
     kafka: Annotated[

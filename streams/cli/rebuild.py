@@ -1,0 +1,22 @@
+"""`geotag rebuild`: restore a lost Redis from the log of indexed photos."""
+
+from functools import partial
+
+from streams.cli.image_options import ImageOptions
+from streams.cli.jobs import pipelines, run_job
+from streams.cli.kafka_options import KafkaOptions
+from streams.cli.options import StoreOptions
+from streams.cli.progress import progress
+from streams.output.terminal import tell
+
+
+def command(store: StoreOptions, kafka: KafkaOptions, images: ImageOptions) -> None:
+    """Restore the index and the tag tables in Redis from Kafka's log of indexed photos.
+
+    If interrupted, it resumes when run again. Running workers wait for it, then go on. Give it
+    the workers' image flags, so that it can extract image features again.
+    """
+    settings = kafka.settings(store.namespace)
+    with pipelines(store, None, images) as opener:
+        restored = run_job(settings, opener, lambda job: job.rebuild(partial(progress, "rebuild")))
+    tell(f"{settings.topics.indexed}: {restored} log records restored; the index is whole")

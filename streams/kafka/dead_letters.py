@@ -1,0 +1,179 @@
+"""Bad records, kept with their cause and their place in the input topic."""
+
+import base64
+import hashlib
+from collections.abc import AsyncIterator, Callable, Mapping
+from contextlib import aclosing
+from functools import partial
+from typing import Any, NamedTuple, Self
+
+from aiokafka import ConsumerRecord
+
+from geotag_core.errors import BadRecord, GeotagError
+from streams.kafka.headers import tracing
+from streams.kafka.messages import Arrival
+from streams.kafka.publisher import Message
+from streams.kafka.reader import Stretch, read
+from streams.kafka.settings import KafkaSettings
+from streams.kafka.topics import LARGEST_RECORD_BYTES
+from streams.stores import Origin
+
+_FORMAT = b"1"
+_FORGOTTEN = "geotag.forgotten-user"
+_LONGEST_CAUSE = 1000
+
+
+class DeadLetter(NamedTuple):
+    arrival: Arrival
+    cause: str
+    # The value's true size, if the dead-letter topic could not hold all of it.
+    original_bytes: int | None = None
+
+    def message(self, topic: str) -> Message:
+        arrival = self.arrival
+        size = len(arrival.key or b"") + len(arrival.value or b"")
+        if size > LARGEST_RECORD_BYTES:
+            return self._halved(topic)
+        facts = {
+            "cause": self.cause[:_LONGEST_CAUSE],
+            "topic": arrival.topic,
+            "partition": arrival.partition,
+            "offset": arrival.origin.offset,
+            "timestamp": arrival.origin.timestamp_ms,
+            "stream": arrival.origin.stream,
+            "original-bytes": self.original_bytes,
+        }
+        headers = [
+            (f"geotag.{name}", str(fact).encode(errors="backslashreplace"))
+            for name, fact in facts.items()
+            if fact is not None
+        ]
+        return Message(
+            topic,
+            arrival.key,
+            arrival.value,
+            [*headers, ("geotag.format", _FORMAT), *arrival.headers],
+            arrival.partition,
+            partial(self._halved, topic) if size else None,
+        )
+
+    def _halved(self, topic: str) -> Message:
+        key, value = self.arrival.key, self.arrival.value
+        size = len(value or b"") if self.original_bytes is None else self.original_bytes
+        if key and len(key) > len(value or b""):
+            cut = self.arrival._replace(key=key[: len(key) // 2])
+        else:
+            cut = self.arrival._replace(value=value and value[: len(value) // 2])
+        return DeadLetter(cut, self.cause, size).message(topic)
+
+    @classmethod
+    def of(cls, record: ConsumerRecord) -> Self:
+        headers = dict(record.headers)
+        try:
+            if headers["geotag.format"] != _FORMAT:
+                raise ValueError("its format is newer than this release")
+            topic, stream, cause = (
+                headers[f"geotag.{name}"].decode() for name in ("topic", "stream", "cause")
+            )
+            partition, offset, timestamp_ms = (
+                int(headers[f"geotag.{name}"]) for name in ("partition", "offset", "timestamp")
+            )
+            size = headers.get("geotag.original-bytes")
+            origin = Origin(stream, offset, timestamp_ms)
+            traced = tracing(record.headers)
+            arrival = Arrival(record.key, record.value, traced, topic, partition, origin)
+            return cls(arrival, cause, None if size is None else int(size))
+        except (KeyError, ValueError, AttributeError, TypeError) as error:
+            raise GeotagError(
+                f"{record.topic}, partition {record.partition}, offset {record.offset} is not a "
+                f"dead letter that this release can read ({error!r})"
+            ) from None
+
+    def to_row(self) -> dict[str, Any]:
+        """For people to read, correct and hand back to `from_row`."""
+        arrival = self.arrival
+        return {
+            "cause": self.cause,
+            "topic": arrival.topic,
+            "partition": arrival.partition,
+            "offset": arrival.origin.offset,
+            "timestamp_ms": arrival.origin.timestamp_ms,
+            "stream": arrival.origin.stream,
+            **({} if self.original_bytes is None else {"original_bytes": self.original_bytes}),
+            "headers": {k: (v or b"").decode(errors="replace") for k, v in arrival.headers},
+            **_shown("key", arrival.key),
+            **_shown("value", arrival.value),
+        }
+
+    @classmethod
+    def from_row(cls, row: Mapping[str, Any]) -> Self:
+        """Raises `BadRecord`."""
+        try:
+            origin = Origin(str(row["stream"]), int(row["offset"]), int(row["timestamp_ms"]))
+            headers = tracing([(k, v.encode()) for k, v in row.get("headers", {}).items()])
+            key, value = _taken(row, "key"), _taken(row, "value")
+            arrival = Arrival(key, value, headers, row["topic"], int(row["partition"]), origin)
+            return cls(arrival, row.get("cause", ""), row.get("original_bytes"))
+        except (KeyError, ValueError, AttributeError, TypeError) as error:
+            raise BadRecord(f"not a line of `geotag dead-letters list` ({error!r})") from None
+
+
+def _shown(name: str, data: bytes | None) -> dict[str, str | None]:
+    if data is None:
+        return {name: None}
+    try:
+        return {name: data.decode()}
+    except UnicodeDecodeError:
+        return {f"{name}_base64": base64.b64encode(data).decode()}
+
+
+def _taken(row: Mapping[str, Any], name: str) -> bytes | None:
+    if name not in row:
+        return base64.b64decode(row[f"{name}_base64"], validate=True)
+    text: str | None = row[name]
+    return None if text is None else text.encode()
+
+
+def _digest(user: str) -> bytes:
+    return hashlib.sha256(user.encode(errors="backslashreplace")).hexdigest().encode()
+
+
+def forgetting(topic: str, user: str) -> Message:
+    """Kafka cannot take single records off this topic. This mark outlives the user's earlier
+    letters, and keeps a redrive from indexing them."""
+    return Message(topic, None, b"", [(_FORGOTTEN, _digest(user)), ("geotag.format", _FORMAT)])
+
+
+class Forgotten:
+    """Who has been forgotten, and when."""
+
+    def __init__(self, when_ms: Mapping[bytes, int]) -> None:
+        self._when_ms = when_ms
+
+    @classmethod
+    async def read(cls, kafka: KafkaSettings, stretch: Stretch) -> Self:
+        when_ms = {}
+        async with aclosing(read(kafka, stretch)) as batches:
+            async for records in batches:
+                for record in records:
+                    if user := dict(record.headers).get(_FORGOTTEN):
+                        when_ms[user] = record.timestamp
+        return cls(when_ms)
+
+    def covers(self, user: str | None, origin: Origin) -> bool:
+        return user is not None and origin.timestamp_ms <= self._when_ms.get(_digest(user), -1)
+
+
+async def read_letters(
+    kafka: KafkaSettings, stretch: Stretch, unreadable: Callable[[GeotagError], None]
+) -> AsyncIterator[list[DeadLetter]]:
+    async with aclosing(read(kafka, stretch)) as batches:
+        async for records in batches:
+            letters = []
+            for record in records:
+                if _FORGOTTEN not in dict(record.headers):
+                    try:
+                        letters.append(DeadLetter.of(record))
+                    except GeotagError as error:
+                        unreadable(error)
+            yield letters

@@ -1,0 +1,91 @@
+"""Photo events as they arrive, and annotations and log records as they leave."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import NamedTuple, Protocol, Self
+
+import msgspec
+from aiokafka import ConsumerRecord
+
+from geotag_core.annotation import Annotation
+from geotag_core.errors import BadRecord, GeotagError
+from geotag_core.photo import Photo, parse_photo
+from streams.kafka.headers import tracing
+from streams.kafka.publisher import Headers, Message
+from streams.stores import Origin, Record
+
+_LOG_HEADER = "geotag.record"
+_CUT = "tags and matches were cut to fit the topic's size limit"
+
+
+class Decoder(Protocol):
+    def __call__(self, event: bytes, /, *, received: float | None = None) -> Photo: ...
+
+
+class Arrival(NamedTuple):
+    """A record of the input topic, still unread."""
+
+    key: bytes | None
+    value: bytes | None
+    headers: Headers
+    topic: str
+    partition: int
+    origin: Origin
+
+    @classmethod
+    def of(cls, record: ConsumerRecord, epoch: str) -> Self:
+        """Offsets can be compared only within one `epoch` of one partition."""
+        stream = f"{record.topic}/{record.partition}/{epoch}"
+        origin = Origin(stream, record.offset, max(record.timestamp, 0))
+        headers = tracing(record.headers) if record.headers else ()
+        return cls(record.key, record.value, headers, record.topic, record.partition, origin)
+
+    def photo(self, decode: Decoder) -> Photo:
+        """Raises `BadRecord`."""
+        if self.value is not None:
+            return decode(self.value, received=self.origin.timestamp_ms / 1000 or None)
+        try:
+            return parse_photo({"id": (self.key or b"").decode(), "deleted": True})
+        except (BadRecord, UnicodeDecodeError):
+            raise BadRecord("a tombstone's key must be a photo's id, in UTF-8", "id") from None
+
+
+def tombstone(topic: str, photo_id: str, headers: Headers = ()) -> Message:
+    return Message(topic, photo_id.encode(), None, headers)
+
+
+def annotation_message(topic: str, annotation: Annotation, headers: Headers = ()) -> Message:
+    if annotation.status == "deleted":
+        return tombstone(topic, annotation.id, headers)
+    smaller: Callable[[], Message] | None = None
+    if annotation.tags or annotation.matches:
+        smaller = partial(_halved, topic, annotation, headers)
+    return Message(topic, annotation.id.encode(), annotation.to_json(), headers, None, smaller)
+
+
+def _halved(topic: str, annotation: Annotation, headers: Headers) -> Message:
+    tags, matches = annotation.tags, annotation.matches
+    half = msgspec.structs.replace(
+        annotation,
+        tags=tags[: len(tags) // 2],
+        matches=matches and matches[: len(matches) // 2],
+        warnings=tuple(dict.fromkeys((*annotation.warnings, _CUT))),
+    )
+    return annotation_message(topic, half, headers)
+
+
+def log_message(topic: str, record: Record) -> Message:
+    key, value, header = record.to_log()
+    return Message(topic, key, value, ((_LOG_HEADER, header),), record.ledger)
+
+
+def logged_record(logged: ConsumerRecord) -> Record | None:
+    """None for a stray that something else wrote. Raises `GeotagError` for an unknown format."""
+    header = dict(logged.headers).get(_LOG_HEADER)
+    if header is None or logged.key is None:
+        return None
+    try:
+        return Record.from_log(logged.key, logged.value, header)
+    except GeotagError as error:
+        place = f"{logged.topic}, partition {logged.partition}, offset {logged.offset}"
+        raise GeotagError(f"cannot read {place}: {error}") from None

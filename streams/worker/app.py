@@ -1,0 +1,149 @@
+"""The Faust app: two agents, each fed whole micro-batches from its own topic and group."""
+
+import asyncio
+import signal
+from collections.abc import Callable, Iterator
+from contextlib import AsyncExitStack, contextmanager
+from dataclasses import dataclass
+
+import faust
+import structlog
+from faust.app.base import BootStrategy
+
+from streams.kafka.messages import Decoder
+from streams.kafka.publisher import Publisher
+from streams.kafka.settings import KafkaSettings
+from streams.kafka.tenure import Batch, PartitionsLost
+from streams.kafka.topics import OWN_TOPICS, create_missing
+from streams.pipeline import Pipeline
+from streams.worker import metrics
+from streams.worker.feed import Feed
+from streams.worker.health import Health
+from streams.worker.index import BATCH, Index
+from streams.worker.probes import serve_probes
+from streams.worker.steps import Annotate, Count, Sweep
+
+_FINISH_S = 15
+
+log = structlog.get_logger()
+
+
+@dataclass(frozen=True, kw_only=True)
+class WorkerSettings:
+    kafka: KafkaSettings
+    open_annotating: Callable[[], Pipeline]
+    open_counting: Callable[[], Pipeline]
+    decode: Decoder
+    batch: int = BATCH
+    http_host: str = "127.0.0.1"
+    http_port: int | None = None
+
+
+class _Boot(BootStrategy):
+    enable_kafka = False  # feed.py says why
+    enable_web = False
+
+
+class _App(faust.App):
+    BootStrategy = _Boot
+
+    async def on_first_start(self) -> None:
+        """Make no data directory: the tables are in Redis, and the disk may be read-only."""
+
+
+@contextmanager
+def _handling(batch: Batch, stream: str) -> Iterator[None]:
+    try:
+        with metrics.BATCH.labels(stream).time():
+            yield
+    except PartitionsLost:
+        log.warning("left a batch to its partitions' next owner", stream=stream)
+    finally:
+        batch.release()
+
+
+def build_app(
+    name: str, photos: Feed, annotate: Annotate, indexed: Feed, count: Count, sweep: Sweep
+) -> faust.App:
+    app = _App(name, web_enabled=False)
+
+    @app.agent(app.channel(), name="annotate")
+    async def annotate_agent(batches: faust.StreamT[Batch]) -> None:
+        async for batch in batches:
+            with _handling(batch, "annotate"):
+                await annotate(batch)
+
+    @app.agent(app.channel(), name="statistics")
+    async def statistics_agent(batches: faust.StreamT[Batch]) -> None:
+        async for batch in batches:
+            with _handling(batch, "statistics"):
+                await count(batch)
+
+    async def feed_agents() -> None:
+        app.flow_control.resume()  # Faust would on its own consumer's first assignment
+        await asyncio.gather(
+            photos.run(lambda batch: annotate_agent.send(value=batch)),
+            indexed.run(lambda batch: statistics_agent.send(value=batch)),
+        )
+
+    async def keep_sweeping() -> None:
+        while True:
+            await sweep()
+            await asyncio.sleep(1)
+
+    app.task(feed_agents)
+    app.task(keep_sweeping)
+    return app
+
+
+async def run_worker(settings: WorkerSettings) -> None:
+    """Until SIGTERM or SIGINT. Trouble while starting raises; later trouble is waited out."""
+    kafka, topics, health = settings.kafka, settings.kafka.topics, Health()
+    stop = asyncio.Event()
+    for number in (signal.SIGTERM, signal.SIGINT):
+        asyncio.get_running_loop().add_signal_handler(number, stop.set)
+    photos = Feed(
+        kafka,
+        health,
+        name="annotate",
+        topic=topics.photos,
+        group=kafka.annotate_group,
+        most=settings.batch,
+    )
+    indexed = Feed(
+        kafka,
+        health,
+        name="statistics",
+        topic=topics.indexed,
+        group=kafka.statistics_group,
+        most=4 * BATCH,
+    )
+    async with AsyncExitStack() as stack:
+        enter = stack.enter_async_context
+        annotating = await enter(Index(kafka, settings.open_annotating))
+        counting = await enter(Index(kafka, settings.open_counting))
+        if settings.http_port is not None:
+            busy_s = lambda: max(annotating.busy_s, counting.busy_s)  # noqa: E731
+            await enter(serve_probes(settings.http_host, settings.http_port, health, busy_s))
+        await annotating.call_unguarded(lambda pipeline: pipeline.store.ping())
+        await create_missing(kafka, "photos", *OWN_TOPICS)
+        await annotating.call(lambda _: None)
+
+        publishers = [await enter(Publisher(kafka)) for _ in range(3)]
+        app = build_app(
+            kafka.namespace,
+            photos,
+            Annotate("annotate", topics, annotating, publishers[0], health, settings.decode),
+            indexed,
+            Count("statistics", topics, counting, publishers[1], health),
+            Sweep("sweep", topics, counting, publishers[2], health),
+        )
+        stack.push_async_callback(app.stop)
+        await app.start()
+        log.info("started", kafka=kafka.address, namespace=kafka.namespace, topic=topics.photos)
+        await stop.wait()
+
+        health.expect("worker", "stopping")
+        within_s = 1 if health.failing else _FINISH_S
+        await asyncio.gather(photos.finish(within_s), indexed.finish(within_s))
+    log.info("stopped")

@@ -1,0 +1,83 @@
+"""What is wrong with a worker just now, and the retrying that finds it out."""
+
+import asyncio
+import random
+from collections.abc import Awaitable, Callable
+from typing import TypeVar
+
+import structlog
+
+from geotag_core.errors import GeotagError
+from streams.kafka.clients import KafkaUnavailable
+from streams.kafka.tenure import PartitionsLost
+from streams.kafka.topics import MissingTopic
+from streams.stores import StoreUnavailable
+from streams.worker import metrics
+from streams.worker.index import IndexGone
+
+T = TypeVar("T")
+
+_FIRST_WAIT_S = 0.1
+_LONGEST_WAIT_S = 5.0
+_CAUSES = {
+    KafkaUnavailable: "kafka",
+    MissingTopic: "kafka",
+    StoreUnavailable: "redis",
+    IndexGone: "index",
+}
+
+log = structlog.get_logger()
+
+
+class Health:
+    """A worker is ready while none of its parts has a trouble."""
+
+    def __init__(self) -> None:
+        self.troubles: dict[str, str] = {}
+        self._failures: dict[str, list[str]] = {}
+        metrics.READY.set_function(lambda: not self.troubles)
+        metrics.INDEX_GONE.set_function(
+            lambda: any(causes[-1] == "index" for causes in self._failures.values())
+        )
+
+    @property
+    def failing(self) -> bool:
+        return bool(self._failures)
+
+    def expect(self, part: str, why: str = "starting") -> None:
+        self.troubles[part] = why
+
+    def recovered(self, part: str) -> None:
+        self.troubles.pop(part, None)
+        if self._failures.pop(part, None):
+            log.info("recovered", part=part)
+
+    async def persist(self, part: str, attempt: Callable[[], Awaitable[T]]) -> T:
+        """Repeat `attempt` until it succeeds, with growing and jittered waits."""
+        while True:
+            try:
+                result = await attempt()
+            except PartitionsLost:
+                self.troubles.pop(part, None)
+                self._failures.pop(part, None)
+                raise
+            except Exception as error:
+                await asyncio.sleep(self._failed(part, error))
+            else:
+                self.recovered(part)
+                return result
+
+    def _failed(self, part: str, error: Exception) -> float:
+        cause = next((name for kind, name in _CAUSES.items() if isinstance(error, kind)), "other")
+        metrics.RETRIES.labels(cause).inc()
+        self.troubles[part] = str(error) or repr(error)
+        causes = self._failures[part] = [*self._failures.get(part, ())[-9:], cause]
+        wait_s = min(_FIRST_WAIT_S * 2 ** len(causes), _LONGEST_WAIT_S) * random.uniform(0.5, 1)
+        log.error(
+            self.troubles[part],
+            part=part,
+            cause=cause,
+            retry_in_s=round(wait_s, 1),
+            exc_info=not isinstance(error, GeotagError),
+        )
+        return wait_s
