@@ -1,0 +1,1 @@
+"""`geotag serve`: the suggestion API and the map page."""

@@ -1,0 +1,132 @@
+"""The live feed: the latest annotations that anyone may see, their rate, and the workers' lag."""
+
+import asyncio
+import time
+from collections import deque
+from collections.abc import Awaitable, Callable, Sequence
+from contextlib import aclosing
+from functools import partial
+from itertools import count
+from typing import Any
+
+import msgspec
+
+from geotag_core import entry
+from geotag_core.annotation import Annotation
+from geotag_core.errors import GeotagError
+from streams.kafka.reader import follow
+from streams.kafka.settings import KafkaSettings
+from streams.kafka.topics import group_lag
+from streams.pipeline import Pipeline
+from streams.web.engine import Engine
+
+LISTED = 12
+_LISTED_TAGS = 5
+_RATE_WINDOW_S = 5.0
+_LIST_EVERY_S = 0.4
+_LAG_EVERY_S = 3.0
+_RETRY_S = 1.0
+
+
+def public_row(pipeline: Pipeline, message: bytes) -> dict[str, Any] | None:
+    """What anyone may see of an annotation. The message itself does not say if it is private."""
+    try:
+        annotation = msgspec.json.decode(message, type=Annotation)
+    except (msgspec.DecodeError, UnicodeError):
+        return None
+    [record] = pipeline.store.get([annotation.id])
+    photo = record.photo if record else None
+    if photo is None or photo.private:
+        return None
+    # A public photo's suggestions may repeat the words of its owner's private ones.
+    evidence = pipeline.evidence(photo)
+    withheld = any(
+        (photos.column(entry.FLAGS) & entry.PRIVATE).any()
+        for photos in (evidence.history, evidence.neighbours)
+    )
+    return {
+        "id": annotation.id,
+        "place": None if photo.lat is None else {"lat": photo.lat, "lon": photo.lon},
+        "tags": [] if withheld else [each.tag for each in annotation.tags[:_LISTED_TAGS]],
+        "withheld": withheld,
+    }
+
+
+class Feed:
+    """Without an engine on the workers' index, it can tell nothing public, and only counts."""
+
+    def __init__(self, kafka: KafkaSettings, engine: Engine | None) -> None:
+        self._kafka = kafka
+        self._engine = engine
+        self._counts: deque[tuple[float, int]] = deque()
+        self._waiting: dict[bytes, bytes] = {}
+        self._rows: dict[bytes, dict[str, Any]] = {}
+        self._numbers = count()
+        self._lag: int | None = None
+        self._problem: str | None = "Connecting to Kafka…"
+
+    def state(self) -> dict[str, Any]:
+        since = time.monotonic() - _RATE_WINDOW_S
+        return {
+            "rate_per_s": sum(size for at, size in self._counts if at > since) / _RATE_WINDOW_S,
+            "lag": self._lag,
+            "problem": self._problem,
+            "note": None if self._engine else "To list the photos too, serve Redis, not a file.",
+            "photos": list(self._rows.values()),
+        }
+
+    async def run(self) -> None:
+        await asyncio.gather(
+            _forever(self._listen, _RETRY_S), _forever(self._ask_lag, _LAG_EVERY_S)
+        )
+
+    async def _listen(self) -> None:
+        listed_at = 0.0
+        try:
+            async with aclosing(follow(self._kafka, self._kafka.topics.annotations)) as batches:
+                async for records in batches:
+                    self._problem = None
+                    self._note([(record.key, record.value) for record in records])
+                    if self._engine and time.monotonic() - listed_at >= _LIST_EVERY_S:
+                        await self._list(self._engine)
+                        listed_at = time.monotonic()
+        except GeotagError as error:
+            self._problem = str(error)
+            self._rows.clear()  # a deletion could now pass unseen
+            self._waiting.clear()
+
+    def _note(self, messages: Sequence[tuple[bytes, bytes | None]]) -> None:
+        now = time.monotonic()
+        self._counts.append((now, sum(value is not None for _, value in messages)))
+        while self._counts[0][0] < now - _RATE_WINDOW_S:
+            self._counts.popleft()
+        for key, value in messages:
+            # Any news of a photo takes its row away: it may be deleted, or private now.
+            self._rows.pop(key, None)
+            self._waiting.pop(key, None)
+            if value is not None:
+                self._waiting[key] = value
+        self._waiting = _latest(self._waiting)
+
+    async def _list(self, engine: Engine) -> None:
+        waiting, self._waiting = self._waiting, {}
+        for key, message in waiting.items():
+            if row := await engine.run(partial(public_row, message=message)):
+                self._rows = _latest({**self._rows, key: {"number": next(self._numbers), **row}})
+
+    async def _ask_lag(self) -> None:
+        kafka = self._kafka
+        try:
+            self._lag = await group_lag(kafka, kafka.annotate_group, kafka.topics.photos)
+        except GeotagError:
+            self._lag = None
+
+
+def _latest(items: dict[bytes, Any]) -> dict[bytes, Any]:
+    return dict(list(items.items())[-LISTED:])
+
+
+async def _forever(step: Callable[[], Awaitable[None]], pause_s: float) -> None:
+    while True:
+        await step()
+        await asyncio.sleep(pause_s)

@@ -1,0 +1,50 @@
+"""The neighbours of the photo being asked about, as the map draws them."""
+
+from datetime import UTC, datetime
+from typing import Any
+
+import numpy as np
+
+from geotag_core import entry
+from geotag_core.results import ResultSet
+from geotag_core.times import zone_at
+
+MAX_DRAWN = 2000
+_SHOWN_TAGS = 12
+_SEARCHED_TAGS = 100
+
+
+def local_time(seconds: float | None, lat: float | None, lon: float | None) -> str | None:
+    """A time as a clock at the place showed it, which is how the page's field holds it."""
+    if seconds is None:
+        return None
+    zone = UTC if lat is None or lon is None else zone_at(lat, lon)
+    moment = datetime.fromtimestamp(seconds, zone)
+    return moment.replace(tzinfo=None).isoformat(timespec="seconds")
+
+
+def drawn(neighbours: ResultSet, lat: float | None, lon: float | None) -> list[dict[str, Any]]:
+    """The closest public ones, closest last, each with a weight from 0 to 1."""
+    public = neighbours.take(np.flatnonzero(neighbours.column(entry.FLAGS) & entry.PRIVATE == 0))
+    if not public:
+        return []
+    # Inverse kernels on a log scale: at GeoTime's own widths, all but one dot would vanish.
+    longest_s = np.nanmax(public.gap_s, initial=0)
+    closeness = -np.log1p(public.distance_m) - np.log1p(np.nan_to_num(public.gap_s, nan=longest_s))
+    spread = np.ptp(closeness)
+    weight = (closeness - closeness.min()) / spread if spread else np.ones(len(public))
+    rows = []
+    for i in np.argsort(weight, kind="stable")[-MAX_DRAWN:].tolist():
+        photo = public.photo(i)
+        rows.append(
+            {
+                "lat": photo.lat,
+                "lon": photo.lon,
+                "taken": local_time(photo.taken, lat, lon),
+                "distance_m": round(public.distance_m.item(i), 1),
+                "weight": round(weight.item(i), 3),
+                "tags": [tag.label for tag in photo.tags[:_SHOWN_TAGS]],
+                "keys": [tag.key for tag in photo.tags[:_SEARCHED_TAGS]],
+            }
+        )
+    return rows

@@ -1,0 +1,129 @@
+"""The page's files, and the routes under /internal/ that only the page calls."""
+
+import asyncio
+import secrets
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from aiohttp import web
+from cachetools import TTLCache
+
+from geotag_core.errors import BadRecord, GeotagError
+from geotag_core.rankers import RANKERS
+from streams.web.api import Api
+from streams.web.atlas import Atlas
+from streams.web.dropped import read_dropped
+from streams.web.feed import Feed
+from streams.web.neighbours import drawn
+from streams.web.points import in_view
+from streams.web.policy import Tiles
+from streams.web.replies import Refused, body_of, reply
+
+if TYPE_CHECKING:
+    from streams.vision.eyes import Eyes
+    from streams.vision.look import Look
+
+MAX_PHOTO_BYTES = 50 << 20
+_KEPT_LOOKS = 32
+_LOOK_KEPT_S = 3600
+_STATIC = Path(__file__).with_name("static")
+_WHOLE_WORLD = {"south": -90.0, "north": 90.0, "lon": 0.0, "reach": 180.0}
+
+
+class Page:
+    def __init__(
+        self, api: Api, atlas: Atlas, feed: Feed | None, eyes: "Eyes | None", tiles: Tiles | None
+    ) -> None:
+        self._api = api
+        self._atlas = atlas
+        self._feed = feed
+        self._eyes = eyes
+        self._tiles = tiles
+        self._looks: TTLCache[str, Look] = TTLCache(_KEPT_LOOKS, _LOOK_KEPT_S)
+        self._reading_photos = asyncio.Semaphore(2)
+
+    def routes(self) -> list[web.AbstractRouteDef]:
+        return [
+            web.get("/", self.index),
+            web.static("/static", _STATIC),
+            web.get("/internal/info", self.info),
+            web.get("/internal/atlas", self.atlas),
+            web.get("/internal/points", self.points),
+            web.get("/internal/live", self.live),
+            web.post("/internal/neighbours", self.neighbours),
+            web.post("/internal/photo", self.photo),
+            web.post("/internal/suggest/{look}", self.suggest),
+        ]
+
+    async def index(self, request: web.Request) -> web.FileResponse:
+        return web.FileResponse(_STATIC / "index.html")
+
+    async def info(self, request: web.Request) -> web.Response:
+        ranking = self._api.engine.pipeline.ranking
+        return reply(
+            {
+                "loaded": self._api.loaded,
+                "read": self._api.photos_read,
+                "rankers": list(RANKERS),
+                "ranker": ranking.ranker,
+                "radius_m": ranking.radius_m,
+                "tiles": self._tiles,
+                "live": self._feed is not None,
+                "images": self._eyes is not None,
+                "max_photo_bytes": MAX_PHOTO_BYTES,
+            }
+        )
+
+    async def atlas(self, request: web.Request) -> web.Response:
+        self._api.require_loaded()
+        return reply((await self._atlas.edition()).summary)
+
+    async def points(self, request: web.Request) -> web.Response:
+        box = [_degrees(request, name, default) for name, default in _WHOLE_WORLD.items()]
+        self._api.require_loaded()
+        edition = await self._atlas.edition()
+        points = await asyncio.to_thread(in_view, edition.points, *box)
+        return web.Response(body=points.astype("<i4").tobytes())
+
+    async def live(self, request: web.Request) -> web.Response:
+        if self._feed is None:
+            raise Refused(404, "Kafka is not configured")
+        return reply(self._feed.state())
+
+    async def neighbours(self, request: web.Request) -> web.Response:
+        photo, ranking, _ = await self._api.question(request)
+        return reply(
+            await self._api.engine.run(
+                lambda p: drawn(p.evidence(photo, ranking).neighbours, photo.lat, photo.lon)
+            )
+        )
+
+    async def photo(self, request: web.Request) -> web.Response:
+        async with self._reading_photos:
+            data = await body_of(request, MAX_PHOTO_BYTES)
+            try:
+                facts = await asyncio.to_thread(read_dropped, data)
+            except GeotagError as error:
+                raise BadRecord(str(error)) from None
+            look = await asyncio.to_thread(self._eyes.look_at, data) if self._eyes else None
+        key = None
+        if look and look.words:
+            key = secrets.token_hex(16)
+            self._looks[key] = look
+        return reply({**facts, "look": key, "warnings": look.warnings if look else ()})
+
+    async def suggest(self, request: web.Request) -> web.Response:
+        """As /v1/suggest, with the pixels of a dropped photo."""
+        look = self._looks.get(request.match_info["look"])
+        if look is None:
+            raise Refused(404, "The server no longer has that photo. Drop it again.")
+        return await self._api.suggest(request, look)
+
+
+def _degrees(request: web.Request, name: str, default: float) -> float:
+    try:
+        if abs(value := float(request.query.get(name, default))) <= 360:
+            return value
+    except ValueError:
+        pass
+    raise BadRecord(f"{name} must be in degrees", name)

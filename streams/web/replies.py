@@ -1,0 +1,69 @@
+"""JSON replies, and the one shape that every failure takes."""
+
+import logging
+from collections.abc import Mapping
+
+import msgspec
+from aiohttp import web
+from aiohttp.typedefs import Handler
+
+from geotag_core.errors import BadRecord
+from streams.stores import StoreUnavailable
+
+
+class Problem(msgspec.Struct, omit_defaults=True):
+    """Why a request failed. `field` names the field or parameter at fault, if there is one."""
+
+    error: str
+    field: str | None = None
+
+
+class Refused(Exception):
+    """Ends a request with a status and a message."""
+
+    def __init__(self, status: int, message: str, headers: Mapping[str, str] | None = None) -> None:
+        super().__init__(message)
+        self.status = status
+        self.headers = headers
+
+
+def unavailable(message: str) -> Refused:
+    return Refused(503, message, {"Retry-After": "1"})
+
+
+def reply(
+    value: object, status: int = 200, headers: Mapping[str, str] | None = None
+) -> web.Response:
+    body = msgspec.json.encode(value)
+    return web.Response(body=body, status=status, headers=headers, content_type="application/json")
+
+
+async def body_of(request: web.Request, limit_bytes: int) -> bytes:
+    """The request's body. One that is too large is refused without being read to its end."""
+    too_large = Refused(413, f"the body is over the limit of {limit_bytes >> 20} MiB")
+    if (request.content_length or 0) > limit_bytes:
+        raise too_large
+    try:
+        return await request.clone(client_max_size=limit_bytes).read()
+    except web.HTTPRequestEntityTooLarge:
+        raise too_large from None
+    except web.RequestPayloadError:
+        raise Refused(400, "the body is cut short, or not encoded as its headers say") from None
+
+
+@web.middleware
+async def problems(request: web.Request, handler: Handler) -> web.StreamResponse:
+    try:
+        return await handler(request)
+    except BadRecord as error:
+        return reply(Problem(str(error), error.field), 400)
+    except Refused as error:
+        return reply(Problem(str(error)), error.status, error.headers)
+    except StoreUnavailable as error:
+        return reply(Problem(str(error)), 503, {"Retry-After": "1"})
+    except web.HTTPError as error:
+        allow = {"Allow": error.headers["Allow"]} if "Allow" in error.headers else None
+        return reply(Problem(error.reason.lower()), error.status, allow)
+    except Exception:
+        logging.getLogger(__name__).exception("%s %r failed", request.method, request.path)
+        return reply(Problem("internal error; the server's log has the cause"), 500)

@@ -1,0 +1,57 @@
+// Keeps the map's photos, the busy places and the count in step with the index.
+
+import { call, get } from "./api.js";
+import { decodePoints } from "./density.js";
+import { buttonItem, byId, counted, pause, words } from "./dom.js";
+
+const POLL_MS = 5000;
+const INVITED_SPOTS = 10;
+
+export async function followAtlas(map, question, report) {
+  let atlas = null;
+  let asked = 0;
+
+  async function fetchPoints() {
+    const { view } = map;
+    const turn = ++asked;
+    // An index too large to send whole comes a view at a time, with a margin to pan into.
+    const box = {
+      north: view.place(0, -view.height / 2).lat,
+      south: view.place(0, 1.5 * view.height).lat,
+      lon: view.centre.lon,
+      reach: Math.min(180, (360 * view.width) / view.scale),
+    };
+    const response = await call(`internal/points?${new URLSearchParams(atlas.whole ? {} : box)}`);
+    const points = decodePoints(await response.arrayBuffer());
+    if (turn !== asked) return;
+    map.density.points = points;
+    map.redraw();
+  }
+
+  async function refresh() {
+    const next = await get("internal/atlas");
+    if (next.edition === atlas?.edition) return;
+    if (next.home && !atlas?.home && !question.place) map.view.set(map.framing(next.home));
+    atlas = next;
+    Object.assign(map, { spots: atlas.spots, whole: atlas.bounds });
+    const chip = (spot) => buttonItem({ onclick: () => question.moveTo(spot) }, words(spot.tag));
+    byId("spots").replaceChildren(...atlas.spots.slice(0, INVITED_SPOTS).map(chip));
+    byId("spots-box").hidden = !atlas.spots.length;
+    await fetchPoints();
+    byId("count").textContent = atlas.photos ? counted(atlas.photos, "tagged photo") : "No tagged photos yet";
+  }
+
+  map.onRest = () => atlas && !atlas.whole && fetchPoints().catch(report);
+  for (let failed = false; ; await pause(POLL_MS)) {
+    if (document.hidden && atlas) continue;
+    try {
+      await refresh();
+      if (failed) report(null);
+      failed = false;
+    } catch (error) {
+      report(error);
+      failed = true;
+      if (atlas) atlas.edition = null;
+    }
+  }
+}

@@ -1,0 +1,76 @@
+import json
+import os
+import signal
+import socket
+import subprocess
+import sys
+from contextlib import contextmanager
+from pathlib import Path
+from urllib.request import ProxyHandler, build_opener
+
+import pytest
+from typer.testing import CliRunner
+
+from deploy.local import free_port
+from geotag_core.errors import GeotagError
+from streams.cli.main import build_app
+
+PHOTO = json.dumps({"id": 1, "lat": 47.05, "lon": 1.75, "tags": ["bridge"]})
+fetch = build_opener(ProxyHandler({})).open
+
+
+@contextmanager
+def serving(*arguments, **variables):
+    """The process, and the address that it says it listens on."""
+    command = [Path(sys.executable).with_name("geotag"), "serve", "--ranker=geotime", *arguments]
+    with subprocess.Popen(
+        command,
+        stdin=subprocess.PIPE,
+        stderr=subprocess.PIPE,
+        text=True,
+        env=os.environ | variables,
+    ) as process:
+        try:
+            yield process, process.stderr.readline().split()[-1]
+        finally:
+            process.kill()
+
+
+def test_it_serves_a_file_whatever_geotag_redis_says(tmp_path):
+    (source := tmp_path / "photos.jsonl").write_text(f"{PHOTO}\nnot a photo\n")
+    port, no_redis = str(free_port()), f"redis://127.0.0.1:{free_port()}"
+    with serving(source, GEOTAG_HTTP_PORT=port, GEOTAG_REDIS=no_redis) as (process, url):
+        assert url == f"http://127.0.0.1:{port}/"
+        for expected in ["line 2", "1 bad record", "Ready"]:
+            assert expected in process.stderr.readline()
+        answer = json.load(fetch(f"{url}v1/suggest", b'{"lat": 47.05, "lon": 1.75}'))
+        assert [tag["tag"] for tag in answer["tags"]] == ["bridge"]
+        process.send_signal(signal.SIGINT)
+        assert (process.wait(60), process.stderr.read()) == (0, "")
+
+
+def test_it_listens_and_can_be_stopped_while_its_source_is_silent():
+    with serving("-", "--port=0") as (process, url):
+        assert fetch(f"{url}healthz").status == 200
+        with pytest.raises(OSError, match="503"):
+            fetch(f"{url}readyz")
+        process.terminate()
+        assert (process.wait(60), process.stderr.read()) == (0, "")
+
+
+def refusal(*arguments):
+    error = CliRunner().invoke(build_app(("serve",)), ["serve", *map(str, arguments)]).exception
+    assert isinstance(error, GeotagError), error
+    return str(error)
+
+
+def test_what_stops_it_from_starting_is_named(tmp_path, monkeypatch):
+    monkeypatch.setattr("streams.logs.configure", lambda **_: None)  # it would take over pytest's
+    missing, port = tmp_path / "missing.jsonl", free_port()
+    no_redis = f"--redis=redis://127.0.0.1:{port}"
+    # Were the guard to fail, the missing Redis would still keep this from listening.
+    assert "GEOTAG_HTTP_TOKEN" in refusal("--host=0.0.0.0", no_redis)
+    assert f"127.0.0.1:{port}" in refusal(no_redis)
+    assert "missing.jsonl" in refusal(missing, "--port=0")
+    with socket.create_server(("127.0.0.1", port)):
+        assert f"port {port}" in refusal(missing, f"--port={port}")

@@ -1,0 +1,80 @@
+import asyncio
+import json
+from contextlib import ExitStack, contextmanager
+from functools import partial
+from http.client import HTTPConnection
+from queue import Queue
+from threading import Thread
+from types import SimpleNamespace
+from urllib.parse import urlsplit
+
+import pytest
+
+from geotag_core.photo import parse_photo
+from geotag_core.ranking import Ranking
+from streams.pipeline import Pipeline
+from streams.stores import open_store
+from streams.web.guards import Guards
+from streams.web.server import Server
+
+
+class Site:
+    """A running server, and a plain client that sends what it is told to."""
+
+    def __init__(self, url, load):
+        self.url, self.load = url, load
+
+    def request(self, method, path, body=None, headers=None):
+        connection = HTTPConnection(urlsplit(self.url).netloc, timeout=120)
+        connection.request(
+            method, path, json.dumps(body) if type(body) is dict else body, headers or {}
+        )
+        response = connection.getresponse()
+        raw = response.read()
+        connection.close()
+        value = (
+            json.loads(raw) if raw and response.headers.get_content_type().endswith("json") else raw
+        )
+        return SimpleNamespace(status=response.status, headers=response.headers, body=value)
+
+    def get(self, path, headers=None):
+        return self.request("GET", path, headers=headers)
+
+    def post(self, path, body, headers=None):
+        return self.request("POST", path, body, headers)
+
+
+@contextmanager
+def running(events=(), *, redis=None, ranker="geotime", guards=None, **options):
+    """With `events` None, the server stays loading until `site.load(events)`."""
+    connect = partial(open_store, *(redis or (None,)), live=bool(redis))
+    pipeline = Pipeline(connect(), Ranking(ranker=ranker), eyes=options.get("eyes"))
+    server = Server(pipeline, guards or Guards(), reconnect=redis and connect, **options)
+    started = Queue()
+
+    async def main():
+        async with server.listening(0) as url:
+            following = asyncio.create_task(server.follow())
+            started.put((url, asyncio.get_running_loop(), following))
+            await asyncio.wait([following])
+
+    thread = Thread(target=asyncio.run, args=[main()])
+    thread.start()
+    url, loop, following = started.get(timeout=60)
+
+    def load(events):
+        asyncio.run_coroutine_threadsafe(server.load([[*map(parse_photo, events)]]), loop).result()
+
+    try:
+        if events is not None:
+            load(events)
+        yield Site(url, load)
+    finally:
+        loop.call_soon_threadsafe(following.cancel)
+        thread.join()
+
+
+@pytest.fixture
+def serve():
+    with ExitStack() as stack:
+        yield lambda *events, **options: stack.enter_context(running(*events, **options))

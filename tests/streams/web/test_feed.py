@@ -1,0 +1,36 @@
+from geotag_core.photo import parse_photo
+from geotag_core.ranking import Ranking
+from streams.pipeline import Event, Pipeline
+from streams.stores import open_store
+from streams.web.feed import public_row
+
+HERE = {"lat": 47.05, "lon": 1.75}
+
+
+def test_the_feed_shows_nothing_that_comes_from_a_private_photo():
+    pipeline = Pipeline(open_store(None), Ranking(ranker="geotime"))
+
+    def published(**event):
+        return pipeline.annotate([Event(parse_photo(HERE | event))])[0].annotation.to_json()
+
+    published(id="1", user="ann", tags=["bridge"])
+    assert (
+        public_row(pipeline, published(id="2", user="bob", tags=["clinic"], private=True)) is None
+    )
+
+    owners = published(id="3", user="bob")
+    assert b"clinic" in owners
+    row = {"id": "3", "place": HERE, "tags": [], "withheld": True}
+    assert public_row(pipeline, owners) == row
+    assert public_row(pipeline, published(id="4", user="bob", lat=10))["withheld"]
+
+    others = published(id="5", user="cyd")
+    assert public_row(pipeline, others)["tags"] == ["bridge"]
+    published(id="5", deleted=True)
+    assert public_row(pipeline, others) is None
+
+
+def test_a_message_that_is_no_annotation_is_passed_over():
+    pipeline = Pipeline(open_store(None), Ranking())
+    for message in (b"", b"\xff", b"[]", b'{"id": "\xff"}'):
+        assert public_row(pipeline, message) is None
