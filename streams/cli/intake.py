@@ -12,7 +12,7 @@ from geotag_core.errors import GeotagError
 from streams.cli.progress import progress
 from streams.cli.source_options import SourceOptions
 from streams.output.terminal import printable, tell
-from streams.sources import Item
+from streams.sources import Item, source_name
 from streams.sources.opening import is_pipe
 
 _GATHER_S = 0.1
@@ -21,7 +21,7 @@ _GATHER_S = 0.1
 class Intake:
     def __init__(self, options: SourceOptions, source: str, *, batch: int = 512) -> None:
         self._options, self._source, self._batch = options, source, batch
-        self._name = "stdin" if source == "-" else source
+        self._name = source_name(source)
         self.good = self.bad = 0
 
     def batches(self) -> Iterator[list[Item]]:

@@ -1,30 +1,58 @@
 """Photo history as people have it, read as photo events."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from functools import lru_cache
+from pathlib import Path
 
-from geotag_core.errors import BadRecord, GeotagError
+from geotag_core.errors import GeotagError
+from streams.output.terminal import printable, tell
+from streams.sources.files import read_file
 from streams.sources.items import Item, checked
-from streams.sources.json_lines import TOO_LONG, decode_line, numbered_lines
-from streams.sources.opening import Damaged, as_utf8, read_bytes
 from streams.sources.settings import ReadSettings
+from streams.sources.suffixes import IMAGE_SUFFIXES
 
-__all__ = ["Item", "ReadSettings", "read_source"]
+__all__ = ["Item", "ReadSettings", "read_source", "source_name"]
+
+
+def source_name(source: str) -> str:
+    return "stdin" if source == "-" else source
 
 
 def read_source(source: str, settings: ReadSettings | None = None) -> Iterator[Item]:
-    """Every record of a file, a folder or `-`. Raises `GeotagError` if none can be read."""
-    number = 0
+    """Every record of a file, a folder or `-`, good or bad. Warnings go to stderr.
+
+    Raises `GeotagError` if the source is unreadable or ambiguous.
+    """
+    settings = settings or ReadSettings()
+
+    @lru_cache(maxsize=256)  # so that each is said once
+    def warn(message: str) -> None:
+        tell(f"{source_name(source)}: warning: {message}")
+
     try:
-        for number, line in numbered_lines(as_utf8(read_bytes(source), None)):
-            where = f"line {number}"
-            if line is None:
-                yield Item(where, error=TOO_LONG)
-                continue
-            try:
-                yield checked(where, decode_line(line), line)
-            except BadRecord as error:
-                yield Item(where, error=str(error), raw=line)
-    except Damaged as error:
-        if not number:
-            raise GeotagError(f"{source}: {error}") from None
-        yield Item(f"after line {number}", error=str(error))
+        items = _items(source, settings, warn)
+        if settings.user:
+            items = (_owned(item, settings.user) for item in items)
+        if settings.sort:
+            from streams.sources.sorting import sorted_by
+
+            items = sorted_by("uploaded", items)
+        yield from items
+    except (GeotagError, OSError) as error:
+        raise GeotagError(printable(f"{source_name(source)}: {error}")) from None
+
+
+def _items(source: str, settings: ReadSettings, warn: Callable[[str], None]) -> Iterator[Item]:
+    path = Path(source)
+    folder = source not in ("-", "") and path.is_dir()
+    if folder or (path.suffix.lower() in IMAGE_SUFFIXES and path.is_file()):
+        from streams.sources.folders import read_folder, read_single_photo
+
+        return (read_folder if folder else read_single_photo)(path, settings, warn)
+    return read_file(source, settings, warn)
+
+
+def _owned(item: Item, user: str) -> Item:
+    if item.event is None or item.photo is None or item.photo.user is not None:
+        return item
+    return checked(item.where, item.event | {"user": user})

@@ -1,5 +1,6 @@
 """What the readers hand on: rows as the file has them, and items as the product needs them."""
 
+from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 import msgspec
@@ -15,6 +16,10 @@ class Row(NamedTuple):
 
     where: str
     fields: dict[str, Any]
+
+
+Rows = Iterator["Row | Item"]
+"""What a format's reader yields: an `Item` is already an event, or already known to be bad."""
 
 
 class Item(msgspec.Struct, frozen=True):

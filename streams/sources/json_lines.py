@@ -6,11 +6,13 @@ from typing import Any
 
 import msgspec
 
+from geotag_core.errors import BadRecord
 from geotag_core.photo import MAX_EVENT_BYTES, decode_event
+from streams.sources.items import Item, Rows
+from streams.sources.json_records import JsonRecords
 from streams.sources.opening import Chunks, as_file
 
 _decode = msgspec.json.Decoder().decode
-TOO_LONG = "the line is longer than the limit of 1 MiB"
 
 
 def decode_line(line: bytes) -> Any:
@@ -21,7 +23,21 @@ def decode_line(line: bytes) -> Any:
         return decode_event(line)  # slower, but takes NaN and words the error
 
 
-def numbered_lines(chunks: Chunks) -> Iterator[tuple[int, bytes | None]]:
+def read_json_lines(chunks: Chunks, records: JsonRecords) -> Rows:
+    for number, line in _numbered_lines(chunks):
+        where = f"line {number}"
+        if line is None:
+            yield Item(where, error="the line is longer than the limit of 1 MiB")
+            continue
+        try:
+            value = decode_line(line)
+        except BadRecord as error:
+            yield Item(where, error=str(error), raw=line)
+        else:
+            yield from records.rows(where, value, line)
+
+
+def _numbered_lines(chunks: Chunks) -> Iterator[tuple[int, bytes | None]]:
     """Each line that is not blank, with its number. One over the limit is skipped, as None."""
     most_bytes = MAX_EVENT_BYTES + len(b"\r\n")
     read_line = partial(as_file(chunks).readline, most_bytes)

@@ -6,11 +6,13 @@ import gzip
 import io
 import json
 import lzma
+import tempfile
 import zlib
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
 from itertools import chain
 from pathlib import Path
-from typing import Any
+from typing import IO, Any
 
 from geotag_core.errors import GeotagError
 
@@ -67,6 +69,8 @@ def _failing(error: Damaged) -> Chunks:
 def read_bytes(source: str) -> Chunks:
     """The bytes of a path or of `-`, decompressed according to their first bytes."""
     head, chunks = peek(_stored(source), lambda head: len(head) >= 4)
+    if head.startswith(b"PK\x03\x04"):
+        return _unzipped(source, chunks)
     for magic, unpack in _COMPRESSIONS.items():
         if head.startswith(magic):
             return _unpacked(unpack, chunks)
@@ -104,6 +108,36 @@ def _unpacked(unpack: Callable[[io.BufferedReader], Any], chunks: Chunks) -> Chu
                 yield chunk
     except (EOFError, OSError, zlib.error, lzma.LZMAError) as error:
         raise Damaged(f"the compressed file is truncated or damaged ({error})") from None
+
+
+@contextmanager
+def seekable(source: str, chunks: Chunks, magic: bytes) -> Iterator[IO[bytes]]:
+    """The source itself if it is a file that starts with `magic`, or else a temporary copy."""
+    if not is_pipe(source):
+        with Path(source).open("rb") as file:
+            if file.read(len(magic)) == magic:
+                yield file
+                return
+    with tempfile.TemporaryFile() as copy:
+        copy.writelines(chunks)
+        yield copy
+
+
+def _unzipped(source: str, chunks: Chunks) -> Chunks:
+    import zipfile
+
+    try:
+        with seekable(source, chunks, b"PK") as file, zipfile.ZipFile(file) as archive:
+            names = [n for n in archive.namelist() if not n.endswith("/") and "__MACOSX" not in n]
+            if "[Content_Types].xml" in names or "mimetype" in names:
+                raise Damaged("is a workbook; save the sheet as CSV")
+            if len(names) != 1:
+                raise Damaged(f"is an archive of {len(names)} files; unpack it and give the folder")
+            with archive.open(names[0]) as member:
+                while chunk := member.read(_CHUNK_BYTES):
+                    yield chunk
+    except (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError) as error:
+        raise Damaged(f"the archive cannot be read ({error})") from None
 
 
 def as_utf8(chunks: Chunks, encoding: str | None) -> Chunks:

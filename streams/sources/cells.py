@@ -1,0 +1,123 @@
+"""Values as tables and spreadsheets spell them. Each reader raises ValueError with the cause."""
+
+import math
+import re
+import struct
+from decimal import Decimal
+from typing import Any
+
+_MISSING = frozenset(
+    {"", "NA", "N/A", "n/a", "#N/A", "<NA>", "NaN", "nan", "NaT", "NULL", "null", "None", "\\N"}
+)
+_FLAGS = dict.fromkeys(("1", "1.0", "true", "t", "yes", "y"), True) | dict.fromkeys(
+    ("0", "0.0", "false", "f", "no", "n"), False
+)
+_SCIENTIFIC = re.compile(r"\d(?:[.,](\d+))?[eE]\+(\d\d)")
+_WHOLE = re.compile(r"(\d+)[.,]0{1,2}")
+_GROUPED = re.compile(r"\d{1,3}([,.'’\s]\d{3})+")
+_PART = r"(\d+(?:\.\d+)?)"
+_ANGLE = re.compile(
+    rf"([NSEW+-]?)\s*{_PART}(?:(?:\s*(?:°|º|DEG|:)\s*|\s+)"
+    rf"(?:{_PART}(?:(?:\s*['′’:]\s*|\s+)(?:{_PART}\s*(?:[\"″”]|'')?)?)?)?)?\s*([NSEW]?)"
+)
+_WKT_POINT = re.compile(r"(?:SRID=4326;)?POINT\s*Z?\s*\(\s*(\S+)\s+([^\s)]+)[^)]*\)", re.IGNORECASE)
+_MOST_CHARS = 100
+
+
+def present(value: Any) -> Any:
+    """The value without padding, or None for a blank or a program's word for one."""
+    if isinstance(value, str):
+        text = value.strip()
+        if text.startswith('="') and text.endswith('"'):  # how exports keep Excel off a cell
+            text = text[2:-1]
+        return None if text in _MISSING else text
+    return None if isinstance(value, float) and math.isnan(value) else value
+
+
+def text(value: Any) -> str:
+    if not isinstance(value, str):
+        raise ValueError("is not text")
+    if not value.isascii() and re.search("[\udc80-\udcff]", value):
+        raise ValueError("is not UTF-8; name the file's encoding, as in --encoding cp1252")
+    return value
+
+
+def unrounded(cell: str) -> str:
+    """A whole number's digits, where a spreadsheet or a data frame wrote it as a float."""
+    if found := _SCIENTIFIC.fullmatch(cell):
+        if len(found[1] or "") < int(found[2]):
+            raise ValueError("was rounded by a spreadsheet; export the column as text")
+        cell = format(Decimal(cell.replace(",", ".")).normalize(), "f")
+    return found[1] if (found := _WHOLE.fullmatch(cell)) else cell
+
+
+def name(value: Any) -> str:
+    """An id or a user."""
+    if isinstance(value, float | Decimal) and abs(value) < 2**53 and value == int(value):
+        value = int(value)
+    if isinstance(value, int) and not isinstance(value, bool):
+        return str(value)
+    return unrounded(text(value))
+
+
+def flag(value: Any) -> bool:
+    if (meaning := _FLAGS.get(str(value).lower())) is None:
+        raise ValueError("is neither true nor false")
+    return meaning
+
+
+def number(value: Any) -> float:
+    try:
+        result = float(str(value).replace(",", ".").replace("−", "-"))
+    except ValueError:
+        raise ValueError("is not a number") from None
+    if not math.isfinite(result):
+        raise ValueError("is not a finite number")
+    return result
+
+
+def integer(value: Any) -> int:
+    cell = str(value)
+    if isinstance(value, str) and _GROUPED.fullmatch(cell):
+        cell = re.sub(r"\D", "", cell)
+    if cell.isdecimal():
+        return int(cell)
+    if not (result := number(cell)).is_integer():
+        raise ValueError("is not a whole number")
+    return int(result)
+
+
+def degrees(value: Any, hemispheres: str) -> float:
+    """A signed angle from decimal degrees, or from degrees, minutes and seconds.
+
+    `hemispheres` is "NS" or "EW".
+    """
+    try:
+        return number(value)
+    except ValueError:
+        cell = str(value).upper().replace(",", ".").replace("−", "-")
+    found = _ANGLE.fullmatch(cell) if len(cell) < _MOST_CHARS else None
+    if not found or (found[1] and found[5]):
+        raise ValueError("is not an angle in degrees")
+    side = found[1] or found[5]
+    whole, minutes, seconds = (float(part or 0) for part in found.group(2, 3, 4))
+    if minutes >= 60 or seconds > 60 or (found[3] and "." in found[2]):
+        raise ValueError("is not an angle in degrees")
+    if side not in f"+-{hemispheres}":
+        raise ValueError("is on the other axis; are lat and lon swapped?")
+    angle = round(whole + minutes / 60 + seconds / 3600, 9)
+    return -angle if side in ("-", hemispheres[1]) else angle
+
+
+def position(value: Any) -> tuple[float, float]:
+    """(lat, lon) from "lat, lon", or from a point in well-known text or binary."""
+    if isinstance(value, bytes) and len(value) == 21:
+        kind, lon, lat = struct.unpack("<Idd" if value[0] else ">Idd", value[1:])
+        if kind == 1:
+            return lat, lon
+    elif isinstance(value, str) and len(value) < _MOST_CHARS:
+        if point := _WKT_POINT.fullmatch(value):
+            return number(point[2]), number(point[1])
+        if len(pair := value.strip("()[]").split(";" if ";" in value else ",")) == 2:
+            return degrees(pair[0].strip(), "NS"), degrees(pair[1].strip(), "EW")
+    raise ValueError("is not a point")

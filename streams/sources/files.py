@@ -1,0 +1,166 @@
+"""One file of records: picks its reader, and translates the rows into events."""
+
+import re
+from collections.abc import Callable, Iterator
+from itertools import islice
+from typing import Any
+
+from geotag_core.errors import BadRecord, GeotagError
+from streams.sources.columns import Columns, find_columns, has_position, is_flickr, listed, plain
+from streams.sources.conventions import Ambiguous, Conventions
+from streams.sources.delimited import find_header, read_delimited
+from streams.sources.detection import TextFormat, is_telling, text_format
+from streams.sources.items import Item, Row, Rows, checked
+from streams.sources.json_document import read_json_document
+from streams.sources.json_lines import read_json_lines
+from streams.sources.json_records import JsonRecords
+from streams.sources.lookahead import Lookahead
+from streams.sources.opening import Damaged, as_utf8, peek, read_bytes, seekable
+from streams.sources.settings import ReadSettings
+from streams.sources.translation import Translator
+
+Warn = Callable[[str], None]
+
+_PARQUET = b"PAR1"
+_ID_WITHIN_RECORDS = 100
+_NO_ID = "no id column; name it with --column id=NAME, or use --number-rows"
+_TIME_NAME = re.compile("date|time|taken|captur|shot")
+
+
+def read_file(source: str, settings: ReadSettings, warn: Warn) -> Iterator[Item]:
+    """Raises `GeotagError` if the file is ambiguous, or unreadable from its start."""
+    item = None
+    try:
+        for item in _Translation(_rows(source, settings, warn), settings, warn).items():
+            yield item
+    except Damaged as damage:
+        if item is None:
+            raise
+        yield Item(f"after {item.where}", error=str(damage))
+
+
+def _rows(source: str, settings: ReadSettings, warn: Warn) -> Rows:
+    start, chunks = peek(read_bytes(source), lambda head: len(head) >= len(_PARQUET))
+    if start.startswith(_PARQUET):
+        from streams.sources.parquet import read_parquet
+
+        with seekable(source, chunks, _PARQUET) as file:
+            yield from read_parquet(file, lambda names: _check_table(names, settings))
+        return
+    if start.startswith(b"\xd0\xcf\x11\xe0"):
+        raise GeotagError("is a workbook; save the sheet as CSV")
+
+    chosen = settings.columns
+    head, chunks = peek(as_utf8(chunks, settings.encoding), lambda head: is_telling(head, chosen))
+    match text_format(head, chosen):
+        case TextFormat.JSON_LINES:
+            yield from read_json_lines(chunks, JsonRecords(settings, warn))
+        case TextFormat.JSON_DOCUMENT:
+            yield from read_json_document(chunks, JsonRecords(settings, warn))
+        case TextFormat.XML:
+            from streams.sources.flickr_xml import read_flickr_xml
+
+            recoded = settings.encoding or b"\0" in start[:4]
+            yield from read_flickr_xml(chunks, "utf-8" if recoded else None)
+        case TextFormat.DELIMITED:
+            header = find_header(head, chosen)
+            if not header.yfcc_layout:
+                _check_table(header.names, settings)
+            yield from read_delimited(chunks, header, chosen, warn)
+
+
+def _check_table(names: list[str], settings: ReadSettings) -> None:
+    """Refuse a table whose columns would give no usable photo."""
+    chosen = settings.columns
+    columns = find_columns(names, chosen)
+    faults = [
+        f"no column {name!r} for --column {field}"
+        for field, name in chosen.items()
+        if name and field not in columns and "." not in name  # a path may lead into a list
+    ]
+    if not faults and "id" not in columns and not settings.number_rows:
+        faults.append(_NO_ID)
+    if not (has_position(columns) or "deleted" in columns or {"lat", "lon"} <= chosen.keys()):
+        faults.append("no latitude and longitude; name them: --column lat=NAME --column lon=NAME")
+    if faults:
+        raise GeotagError("; ".join([*faults, listed(names)]))
+
+
+class _Translation:
+    def __init__(self, rows: Rows, settings: ReadSettings, warn: Warn) -> None:
+        self._rows = Lookahead(rows)
+        self._settings, self._warn = settings, warn
+        self._translator = Translator(settings.columns)
+        self._conventions = Conventions(settings, self._coming)
+        self._found: Columns = {}
+        self._first_names: list[str] = []
+
+    def items(self) -> Iterator[Item]:
+        events = False
+        for number, row in enumerate(self._rows, 1):
+            if isinstance(row, Item):
+                events = events or row.event is not None
+                yield row
+            else:
+                yield self._item(number, row, id_seen=events)
+        if self._first_names and not events:
+            self._say_what_is_missing()
+        elif events:
+            self._say_what_was_not_found()
+
+    def _item(self, number: int, row: Row, id_seen: bool) -> Item:
+        self._first_names = self._first_names or list(row.fields)
+        self._found |= self._translator.columns(tuple(row.fields))
+        if not (id_seen or "id" in self._found or self._settings.number_rows):
+            later = islice(self._rows.ahead(), _ID_WITHIN_RECORDS)
+            if not any(map(self._has_id, later)):
+                raise GeotagError(f"{_NO_ID}; {listed(row.fields)}")
+        try:
+            event = self._translator.event(row.fields, self._conventions)
+        except BadRecord as error:
+            return Item(row.where, error=str(error))
+        except Ambiguous as error:
+            raise GeotagError(f"{row.where}: {error}; {listed(row.fields)}") from None
+        if self._settings.number_rows:
+            event = {"id": ""} | event | {"id": str(number)}
+        return checked(row.where, event)
+
+    def _has_id(self, row: Row | Item) -> bool:
+        if isinstance(row, Item):
+            return row.photo is not None
+        return "id" in self._translator.columns(tuple(row.fields))
+
+    def _coming(self, *fields: str) -> Iterator[Any]:
+        for row in self._rows.ahead():
+            if isinstance(row, Row):
+                columns = self._translator.columns(tuple(row.fields))
+                yield from (row.fields[columns[field]] for field in fields if field in columns)
+
+    def _say_what_was_not_found(self) -> None:
+        for field, name in self._settings.columns.items():
+            if name and field not in self._found:
+                self._warn(f"no record has {name!r}, which --column {field} names")
+
+    def _say_what_is_missing(self) -> None:
+        self._say_what_was_not_found()
+        found = self._found | self._settings.columns
+        names = self._first_names
+        unused = [name for name in names if name not in found.values()]
+        timed = not found.keys().isdisjoint(("taken", "taken_year"))
+        uploaded = not found.keys().isdisjoint(("uploaded", "uploaded_year"))
+        lacks = {
+            "position (lat, lon)": not has_position(found),
+            "tags": "tags" not in found,
+            "capture time (taken)": not timed
+            and (not uploaded or any(_TIME_NAME.search(plain(name)) for name in unused)),
+        }
+        if missing := [what for what, lacking in lacks.items() if lacking]:
+            remedy = "if a column holds it, name it with --column FIELD=NAME"
+            if is_flickr(names):
+                remedy = "ask Flickr for extras=geo,tags,date_taken,date_upload"
+            self._warn(f"the records have no {', no '.join(missing)}; {remedy}; {listed(names)}")
+        if "accuracy_m" not in found and "accuracy" in map(plain, unused):
+            self._warn(
+                "accuracy is ignored, since its unit is not known;"
+                " use --column accuracy_m=accuracy, or accuracy_level= for Flickr's 1 to 16"
+            )

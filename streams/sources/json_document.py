@@ -1,0 +1,125 @@
+"""A JSON document of any size, record by record: an array, a collection or a run of replies.
+
+The standard parser decodes each record. This only steps through the brackets around them.
+"""
+
+import codecs
+import json
+import re
+from collections.abc import Iterator
+from typing import Any
+
+from geotag_core.photo import MAX_EVENT_BYTES
+from streams.sources.items import Rows
+from streams.sources.json_records import JsonRecords
+from streams.sources.opening import Chunks, Damaged
+from streams.sources.shapes import ENVELOPE_KEYS
+
+_SPACE = re.compile(r"\s*")
+_CALLBACK = re.compile(r"jsonFlickrApi\(|\);?")
+_decode = json.JSONDecoder().raw_decode
+
+
+class _Cursor:
+    """A place in the text, with at least a record's worth read beyond it."""
+
+    def __init__(self, chunks: Chunks) -> None:
+        self._texts = codecs.iterdecode(chunks, "utf-8", "surrogateescape")
+        self._text, self._at, self._ended = "", 0, False
+        self.damage: Damaged | None = None
+        self.line = 1
+
+    def _fill(self) -> None:
+        if self._ended or len(self._text) - self._at > MAX_EVENT_BYTES:
+            return
+        self._text, self._at = self._text[self._at :], 0
+        try:
+            while len(self._text) < 2 * MAX_EVENT_BYTES:
+                self._text += next(self._texts)
+        except StopIteration:
+            self._ended = True
+        except Damaged as damage:
+            self._ended, self.damage = True, damage
+
+    def _move(self, to: int) -> None:
+        self.line += self._text.count("\n", self._at, to)
+        self._at = to
+
+    def skip(self, pattern: re.Pattern[str]) -> bool:
+        self._fill()
+        found = pattern.match(self._text, self._at)
+        if found is None or not found[0]:
+            return False
+        self._move(found.end())
+        return True
+
+    def next_is(self, start: str) -> bool:
+        while self.skip(_SPACE):
+            pass
+        return self._text.startswith(start, self._at)
+
+    def at_end(self) -> bool:
+        return self.next_is("") and self._at == len(self._text)
+
+    def take(self, mark: str) -> bool:
+        if found := self.next_is(mark):
+            self._at += 1
+        return found
+
+    def value(self) -> Any:
+        self.next_is("")
+        try:
+            value, end = _decode(self._text, self._at)
+        except (ValueError, RecursionError) as error:
+            raise self.fault(getattr(error, "msg", "too deep or too long")) from None
+        self._move(end)
+        return value
+
+    def fault(self, cause: str) -> Damaged:
+        limit = "" if self._ended else ", or is over the limit of 1 MiB a record"
+        return self.damage or Damaged(
+            f"the JSON from line {self.line} on is cut short or malformed ({cause}){limit}"
+        )
+
+    def members(self, closing: str) -> Iterator[None]:
+        """Stop at each member of the array or object just opened."""
+        while not self.take(closing):
+            yield
+            if not self.take(",") and not self.next_is(closing):
+                raise self.fault(f"expected , or {closing}")
+
+
+def read_json_document(chunks: Chunks, records: JsonRecords) -> Rows:
+    cursor = _Cursor(chunks)
+    while not cursor.at_end():
+        if not cursor.skip(_CALLBACK):
+            for where, value in _values(cursor):
+                yield from records.rows(where, value)
+    if cursor.damage:
+        raise cursor.damage
+
+
+def _values(cursor: _Cursor, depth: int = 0) -> Iterator[tuple[str, Any]]:
+    if cursor.take("["):
+        for number, _ in enumerate(cursor.members("]"), 1):
+            cursor.next_is("")
+            yield f"line {cursor.line}, record {number}", cursor.value()
+        return
+    try:
+        yield f"line {cursor.line}", cursor.value()
+    except Damaged:
+        # Too large to decode whole, or broken further on: its records may still be read.
+        if depth > 2 or not cursor.take("{"):
+            raise
+        found = False
+        for _ in cursor.members("}"):
+            key = cursor.value()
+            if not cursor.take(":"):
+                raise cursor.fault("expected :") from None
+            if key in ENVELOPE_KEYS and (cursor.next_is("[") or cursor.next_is("{")):
+                found = True
+                yield from _values(cursor, depth + 1)
+            else:
+                cursor.value()
+        if not found:
+            raise

@@ -1,0 +1,81 @@
+"""The shapes that JSON records come in: envelopes around them, and layouts of their own."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from geotag_core.errors import BadRecord
+from streams.sources import flickr, takeout
+from streams.sources.columns import flatten
+
+ENVELOPE_KEYS = (
+    "features",
+    "photos",
+    "photoset",
+    "photo",
+    "data",
+    "items",
+    "results",
+    "records",
+    "rows",
+)
+
+
+def unwrap(value: Any, depth: int = 0) -> Iterator[Any]:
+    """The records in a reply, a page or a collection; otherwise the value itself."""
+    if isinstance(value, dict) and depth < 4 and _may_be_envelope(value):
+        for key in ENVELOPE_KEYS:
+            inner = value.get(key)
+            if isinstance(inner, list):
+                # An album or a person's page names the owner once, for all its photos.
+                shared = {"owner": value["owner"]} if "owner" in value else {}
+                for each in inner:
+                    yield from unwrap(shared | each if isinstance(each, dict) else each, depth + 1)
+                return
+            if isinstance(inner, dict) and (key.startswith("photos") or _is_reply(value)):
+                yield from unwrap(inner, depth + 1)
+                return
+    yield value
+
+
+def _may_be_envelope(value: dict[str, Any]) -> bool:
+    if "perpage" in value or value.get("type") == "FeatureCollection":
+        return True
+    return value.keys().isdisjoint(("id", "lat", "latitude"))
+
+
+def _is_reply(value: dict[str, Any]) -> bool:
+    return "stat" in value or (isinstance(value.get("photo"), dict) and "secret" in value["photo"])
+
+
+def fields_of(record: Any) -> dict[str, Any]:
+    """A record's values under flat names. Raises `BadRecord`."""
+    if not isinstance(record, dict):
+        raise BadRecord("the event is not a JSON object")
+    if record.get("stat") == "fail":
+        raise BadRecord(f"Flickr replied with an error: {record.get('message')!s:.200}")
+    if record.get("type") == "Feature":
+        return _feature(record)
+    if flickr.is_account_export(record):
+        return flickr.from_account_export(record)
+    if takeout.is_sidecar(record):
+        return {"id": record.get("title"), **takeout.read_sidecar(record)}
+    if "secret" in record and isinstance(tags := record.get("tags"), str) and "," not in tags:
+        record = record | {"tags": tags.split()}  # Flickr's API separates with spaces
+    return flatten(record)
+
+
+def _feature(feature: dict[str, Any]) -> dict[str, Any]:
+    properties, geometry = feature.get("properties"), feature.get("geometry")
+    fields = flatten(properties) if isinstance(properties, dict) else {}
+    fields |= {f"properties.{name}": value for name, value in fields.items()}
+    if geometry is not None:
+        match geometry:
+            case {"type": "Point", "coordinates": [lon, lat, *_]}:
+                point = {"lat": lat, "lon": lon}
+                fields = point | fields | point | flatten({"geometry": geometry})
+            case {"type": "Point", "coordinates": []}:
+                pass
+            case _:
+                raise BadRecord("the feature's geometry is not a point")
+    # Tools fill a feature's own id with a row number, so an id among the properties comes first.
+    return fields | ({"feature.id": feature["id"]} if "id" in feature else {})

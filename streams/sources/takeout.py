@@ -1,0 +1,54 @@
+"""Google Takeout's JSON sidecars: what they hold, and which photo each belongs to."""
+
+import re
+from collections.abc import Mapping
+from pathlib import PurePath
+from typing import Any
+
+from streams.sources import cells
+from streams.sources.items import Event
+
+_SUFFIX = ".supplemental-metadata"
+_MOST_CHARS = 46  # Takeout cuts a name to this, before adding any "(1)" and ".json"
+_NUMBERED = re.compile(r"(.*)(\(\d+\))")
+_EDITED = re.compile(
+    "-(edited|effects|bearbeitet|modifié|editado|ha editado|modificato|bewerkt|edytowane|編集済み)$"
+)
+
+
+def is_sidecar(record: Any) -> bool:
+    return isinstance(record, dict) and "photoTakenTime" in record
+
+
+def read_sidecar(record: Mapping[str, Any]) -> Event:
+    """The event fields that a sidecar has. Raises ValueError."""
+    event: Event = {}
+    # geoData has any correction made in Google Photos. Both give 0, 0 for no position.
+    for key in ("geoDataExif", "geoData"):
+        match record.get(key):
+            case {"latitude": lat, "longitude": lon} if lat or lon:
+                event["lat"], event["lon"] = cells.number(lat), cells.number(lon)
+    for field, key in (("taken", "photoTakenTime"), ("uploaded", "creationTime")):
+        match record.get(key):
+            case {"timestamp": text} if seconds := cells.integer(text):
+                event[field] = seconds
+    if views := record.get("imageViews"):
+        event["views"] = cells.integer(views)
+    return event
+
+
+def sidecar_names(image_name: str) -> list[str]:
+    """The names that an image's sidecar may have, likeliest first."""
+    path = PurePath(image_name)
+    stems = [(path.stem, "")]
+    if numbered := _NUMBERED.fullmatch(path.stem):  # a(1).jpg goes with a.jpg(1).json
+        stems.append((numbered[1], numbered[2]))
+    stems += [(_EDITED.sub("", stem), number) for stem, number in stems]
+    names = []
+    for stem, number in dict.fromkeys(stems):
+        name = stem + path.suffix
+        # The limit has varied, and the suffix may be cut anywhere.
+        wholes = [name + _SUFFIX[:kept] for kept in range(len(_SUFFIX), -1, -1)]
+        wholes += [name[:_MOST_CHARS], name[: _MOST_CHARS + 1], stem + _SUFFIX, stem]
+        names += [f"{whole}{number}.json" for whole in wholes]
+    return names
