@@ -1,0 +1,1 @@
+"""`geotag evaluate`: who competes, the exam they sit, and its report."""

@@ -1,0 +1,65 @@
+from dataclasses import replace
+from statistics import mean
+
+import pytest
+
+from geotag_core.metrics import measure
+from geotag_core.photo import parse_photo
+from geotag_core.protocols import TASKS, Query
+from geotag_core.ranking import Ranking
+from streams.evaluation.contenders import contenders
+from streams.evaluation.exam import set_exams, sit
+from streams.pipeline import Event, Pipeline
+from streams.stores import open_store
+from streams.synthetic import synthetic_events
+from tests.neighbourhood import photo
+
+BASE = Ranking(top=50)
+
+
+def reports(events, field, tasks=TASKS):
+    exams = set_exams([parse_photo(event) for event in events], tasks, 0)
+    return {task: report for steps in exams for task, report in sit(steps, field).items()}
+
+
+def test_one_shared_pass_scores_as_a_replay_for_each_contender_would():
+    events = list(synthetic_events(300))
+    field = contenders(BASE, ["tfidf", "geotime"], ["radius"])
+    got = reports(events, field)
+    assert tuple(got) == TASKS
+    for place in (0, 1, 2, -1):
+        marks = {task: [] for task in TASKS}
+        for steps in set_exams([parse_photo(event) for event in events], TASKS, 0):
+            pipeline = Pipeline(open_store(None), field[place].ranking)
+            for step in steps:
+                if isinstance(step, Query):
+                    keys = [tag.key for tag in pipeline.suggest(step.photo).tags]
+                    marks[step.task].append(measure(keys, {t.key for t in step.answer})["MAP"])
+                else:
+                    pipeline.annotate([Event(step)])
+        for task in TASKS:
+            assert got[task].rows[place].scores["MAP"] == pytest.approx(mean(marks[task]), abs=1e-4)
+
+
+def test_no_answer_leaks_from_the_photo_its_edit_or_a_private_twin():
+    events = []
+    for n in range(30):
+        tags = f"a{n} b{n} c{n} d{n}"
+        events.append(photo(f"twin{n}", tags, gap_s=-n, user=f"other{n}", private=True))
+        events += [photo(n, tags, gap_s=-n, user=f"user{n}")] * 2
+    for report in reports(events, contenders(BASE, ["geotime"], ()), TASKS[:3]).values():
+        assert report.queries > 20
+        assert report.rows[0].scores["MAP"] == 0
+
+
+def test_the_sweeps_vary_one_factor_at_a_time_over_the_papers_values():
+    base = replace(BASE, time_kernel="gaussian")
+    _, *swept = contenders(base, ["geotime"], ["radius", "sigma"])
+    assert all(getattr(c.ranking, c.setting) == c.value for c in swept)
+    assert [c.value for c in swept] == [10, 100, 300, 500, 1000, *[2, 4, 8, 16, 32, 64, 128] * 2]
+    assert {(c.setting, c.ranking.space_kernel, c.ranking.time_kernel) for c in swept} == {
+        ("radius_m", "laplace", "gaussian"),
+        ("space_sigma_m", "laplace", "off"),
+        ("time_sigma_s", "off", "gaussian"),
+    }
+    assert len(contenders(base, [], ["kernel", "sigma"])) == 6 * 7 * 2
