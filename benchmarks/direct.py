@@ -1,0 +1,64 @@
+"""The yardstick: GeoTime on Redis as one would first write it, with no tag tables.
+
+Each photo costs a GEOSEARCH, an MGET of what that found, a Python loop, and a write.
+"""
+
+import json
+import time
+from collections import Counter
+from typing import Any
+
+from redis import Redis
+from redis.client import Pipeline
+
+from benchmarks.workloads import Stream
+from geotag_core.photo import Photo, parse_photo
+
+_PLACES = "places"
+_GEO_LIMIT_DEG = 85.05
+_TIMED_PHOTOS = 1500
+
+
+def annotate(redis: Redis, photo: Photo) -> list[tuple[str, float]]:
+    """With inverse kernels, which are the cheapest and need no care over underflow."""
+    found: Any = redis.geosearch(
+        _PLACES, longitude=photo.lon, latitude=photo.lat, radius=300, unit="m", withdist=True
+    )
+    records: Any = redis.mget([member for member, _ in found]) if found else []
+    scores: dict[str, float] = Counter()
+    for (_, distance_m), record in zip(found, map(json.loads, records), strict=True):
+        gap_s = abs(record["taken"] - (photo.taken or 0))
+        weight = 1 / (len(record["tags"]) * (1 + distance_m) * (1 + gap_s))
+        for tag in record["tags"]:
+            scores[tag] += weight
+    return sorted(scores.items(), key=lambda item: -item[1])[:10]
+
+
+def index(writes: Pipeline, photo: Photo) -> None:
+    if photo.tags:
+        key, tags = f"photo:{photo.id}", [tag.key for tag in photo.tags]
+        writes.geoadd(_PLACES, (photo.lon, photo.lat, key))
+        writes.set(key, json.dumps({"taken": photo.taken or 0, "tags": tags}))
+
+
+def photos_per_s(stream: Stream, redis_url: str) -> float:
+    """The rate over the whole stream, from an even sample: in full it would take hours.
+
+    The photos between two samples are indexed off the clock, and parsing is not timed.
+    """
+    stride = max(1, stream.photos // _TIMED_PHOTOS)
+    seconds = []
+    with Redis.from_url(redis_url) as redis, redis.pipeline(transaction=False) as writes:
+        for position, photo in enumerate(map(parse_photo, stream.events())):
+            located = photo.lat is not None and abs(photo.lat) < _GEO_LIMIT_DEG
+            if position % stride == stride // 2:
+                writes.execute()
+                start = time.perf_counter()
+                if located:
+                    annotate(redis, photo)
+                    index(writes, photo)
+                    writes.execute()
+                seconds.append(time.perf_counter() - start)
+            elif located:
+                index(writes, photo)
+    return len(seconds) / sum(seconds)
