@@ -10,8 +10,9 @@ from geotag_core.kernels import LOG_KERNELS
 if TYPE_CHECKING:
     from geotag_core.learned.model import Model
 
+MAX_TOP = 1000
 _RANGES = {
-    "top": (1, 1000),
+    "top": (1, MAX_TOP),
     "radius_m": (0.001, 10_000),
     "max_neighbours": (8, 1_000_000),
     "space_sigma_m": (1e-6, 1e12),

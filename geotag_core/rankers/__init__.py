@@ -1,6 +1,7 @@
 """The table of rankers, and the function that turns evidence into an annotation."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from typing import Literal, NamedTuple
 
 import numpy as np
@@ -12,7 +13,7 @@ from geotag_core.photo import Photo
 from geotag_core.rankers import published
 from geotag_core.rankers.cooccurrence import cooccurrence
 from geotag_core.rankers.finish import suggestions
-from geotag_core.ranking import Ranking
+from geotag_core.ranking import MAX_TOP, Ranking
 
 _SUPPORTING_PHOTOS = 3
 
@@ -74,7 +75,9 @@ RANKERS = {
 def rank(evidence: Evidence, ranking: Ranking, prefix: str = "") -> Annotation:
     """Annotate a photo. With a prefix, offer only the tags that start with it."""
     ranker, photo, matches = RANKERS[ranking.ranker], evidence.photo, evidence.matches
-    scored = ranker.score(evidence, ranking)
+    # A ranker may score only as many candidates as `top` calls for; a prefix needs the rest too.
+    deep = ranking.ranker == "learned" and prefix
+    scored = ranker.score(evidence, replace(ranking, top=MAX_TOP) if deep else ranking)
     return Annotation(
         schema=SCHEMA,
         id=photo.id,
