@@ -1,12 +1,13 @@
 """The tag tables as sums. One class holds either a whole table or a batch's change to it."""
 
+import math
 from collections.abc import Sequence
 from typing import NamedTuple
 
 import msgspec
 import numpy as np
 
-from geotag_core.arrays import Floats, Ints
+from geotag_core.arrays import Floats, Ints, compiled
 from geotag_core.rows import CHANGE_BYTES
 from geotag_core.sphere import EARTH_RADIUS_M
 
@@ -49,15 +50,24 @@ class TagCounts(msgspec.Struct, array_like=True, gc=False):
 
     def label(self) -> str:
         """The commonest spelling."""
-        return min(self.spellings, key=lambda text: (-self.spellings[text], text), default="")
+        if len(self.spellings) < 2:
+            return next(iter(self.spellings), "")
+        return min(self.spellings, key=lambda text: (-self.spellings[text], text))
 
 
-def spread_m(sums: Ints) -> Floats:
-    """The standard deviation of each tag's positions, from rows of `TagCounts.sums`."""
-    means = sums[:, 3:] / np.maximum(sums[:, 2:3], 1)
-    variance = SQUARE_BASE + means[:, 3] - (means[:, :3] ** 2).sum(axis=1)
-    # Squares of 4e13 m² carry a rounding error of about 0.02 m².
-    return np.sqrt(np.where((sums[:, 2] > 1) & (variance > 0.05), variance, 0))
+@compiled
+def figures(sums: Ints, chosen: Ints) -> tuple[Ints, Ints, Floats]:
+    """df, users and the standard deviation of positions, for chosen rows of `TagCounts.sums`."""
+    df, users = np.empty(len(chosen), np.int64), np.empty(len(chosen), np.int64)
+    spread_m = np.empty(len(chosen), np.float64)
+    for i, row in enumerate(chosen):
+        df[i], users[i], located = sums[row, 0], sums[row, 1], max(sums[row, 2], 1)
+        variance = SQUARE_BASE + sums[row, 6] / located
+        for axis in range(3, 6):
+            variance -= (sums[row, axis] / located) ** 2
+        # Squares of 4e13 m² carry a rounding error of about 0.02 m².
+        spread_m[i] = math.sqrt(variance) if located > 1 and variance > 0.05 else 0.0
+    return df, users, spread_m
 
 
 def row_key(code: int, level: int) -> int:

@@ -9,6 +9,7 @@ This layout is part of the stored format.
 
 import struct
 from collections.abc import Sequence
+from functools import lru_cache
 
 import numpy as np
 
@@ -46,6 +47,7 @@ def user_code(photo: Photo) -> int:
     return named_user_code(photo.user) if photo.user else digest("photo " + photo.id)
 
 
+@lru_cache(maxsize=4096)
 def named_user_code(user: str) -> int:
     return digest("user " + user)
 
@@ -58,13 +60,15 @@ def to_ms(seconds: float | None) -> int:
     return NO_TIME if seconds is None else round(seconds * 1000)
 
 
-def pack(photo: Photo, *, arrival: int = 0, revision: int = 0, features: bool = False) -> bytes:
+def pack(photo: Photo) -> bytes:
+    """The photo's entry, yet to be `stamped`."""
     text = "\n".join([*(tag.label for tag in photo.tags), photo.id]).encode()
     padding = -len(text) % 8
     count = len(photo.tags)
     numbers = struct.pack(
-        f"<{HEADER - 1 + count}q",
-        revision,
+        f"<{HEADER + count}q",
+        0,
+        0,
         digest(photo.id),
         user_code(photo),
         *place_of(photo),
@@ -73,12 +77,16 @@ def pack(photo: Photo, *, arrival: int = 0, revision: int = 0, features: bool = 
         round(min(photo.accuracy_m * 1000, _COARSEST)),
         round(min(photo.taken_precision_s * 1000, _COARSEST)),
         photo.views,
-        PRIVATE * photo.private | HAS_FEATURES * features | ANONYMOUS * (not photo.user),
+        PRIVATE * photo.private | ANONYMOUS * (not photo.user),
         count,
         HEADER + count + (len(text) + padding) // 8,
         *(tag.code for tag in photo.tags),
     )
-    return b"".join((arrival.to_bytes(8, "big"), numbers, text, b"\xff" * padding))
+    return b"".join((numbers, text, b"\xff" * padding))
+
+
+def stamped(entry: bytes, arrival: int, revision: int) -> bytes:
+    return arrival.to_bytes(8, "big") + revision.to_bytes(8, "little") + entry[16:]
 
 
 def with_features(entry: bytes) -> bytes:

@@ -112,9 +112,7 @@ class UserSets:
             if (holders := self._holders.get(key)) is None:
                 row = everyone if key in paired else everyone + CHANGE.pack(key, sign)
             else:
-                row = b"".join(
-                    [change for theirs, change in partners if holders.isdisjoint(theirs)]
-                )
+                row = b"".join([pair for theirs, pair in partners if holders.isdisjoint(theirs)])
             if row:
                 rows.append((key, row))
         return rows

@@ -31,7 +31,7 @@ class Ranking:
     ranker: str = "learned"
     top: int = 10
     radius_m: float = 300.0
-    max_neighbours: int = 2000
+    max_neighbours: int | None = None
     space_kernel: str = "laplace"
     space_sigma_m: float = 2.0
     time_kernel: str = "laplace"
@@ -55,5 +55,14 @@ class Ranking:
             if (value := getattr(self, name)) not in choices:
                 raise BadSetting(f"unknown {name} {value!r}; choose from {', '.join(choices)}")
         for name, (least, most) in _RANGES.items():
-            if not least <= (value := getattr(self, name)) <= most:
+            if (value := getattr(self, name)) is not None and not least <= value <= most:
                 raise BadSetting(f"{name} must be between {least:g} and {most:g}, not {value}")
+
+    @property
+    def neighbour_limit(self) -> int:
+        """`max_neighbours`, or the ranker's own default.
+
+        A selection of the closest photos suits the rankers that weigh by closeness. It would skew
+        those that count photos, so they read many more before they take one.
+        """
+        return self.max_neighbours or (2000 if self.ranker in ("learned", "geotime") else 20_000)

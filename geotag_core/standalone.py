@@ -23,21 +23,19 @@ def rank(photo: Photo, earlier: Iterable[Photo], ranking: Ranking) -> Annotation
     comes with `streams.Annotator`, which also keeps its index from one photo to the next.
     """
     if ranking.ranker == "learned" and ranking.model is None:
-        raise BadSetting(
-            "the learned ranker needs a model: use streams.Annotator, or another ranker"
-        )
+        raise BadSetting("the learned ranker needs its model: use streams.Annotator")
     query, place = entry.as_words(entry.pack(photo)), entry.place_of(photo)
     keys = [] if place == NOWHERE else cells_around(place, ranking.radius_m)
     cells, history, tally = {key: Cell() for key in keys}, History(), Tally()
     for arrival, other in enumerate({other.id: other for other in earlier}.values()):
         if other.id == photo.id or not other.tags:
             continue
-        packed = entry.pack(other, arrival=arrival)
+        packed = entry.stamped(entry.pack(other), arrival, 0)
         tally.reconcile(other.id, packed)
         if cell := cells.get(cell_of(entry.place_of(other))):
             cell.add(packed)
         if photo.user and other.user == photo.user:
             history.add(packed)
-    near = search.neighbours(list(cells.values()), query, ranking.radius_m, ranking.max_neighbours)
+    near = search.neighbours(list(cells.values()), query, ranking.radius_m, ranking.neighbour_limit)
     own = ResultSet.of(query, history.latest())
     return rankers.rank(Evidence(photo, near, own, TableCache(tally)), ranking)

@@ -1,14 +1,13 @@
 """The tag tables as rankers read them: fetched on demand, bounded, and current with each event."""
 
 from collections.abc import Container, Sequence
-from itertools import repeat
 from typing import Protocol
 
 import numpy as np
 
 from geotag_core import rows
 from geotag_core.arrays import Ints
-from geotag_core.counts import SAMPLE_LEVELS, Change, TagCounts, row_key, spread_m
+from geotag_core.counts import SAMPLE_LEVELS, Change, TagCounts, figures, row_key
 from geotag_core.tables import TagStats
 
 MAX_ROW_MASS = 1 << 16
@@ -62,8 +61,7 @@ class TableCache:
 
     def stats(self, codes: Ints) -> TagStats:
         slots = self._slots_of(codes.tolist())
-        sums = self._sums[slots]
-        return TagStats(sums[:, 0].copy(), sums[:, 1].copy(), spread_m(sums))
+        return TagStats(*figures(self._sums, slots))
 
     def label(self, code: int) -> str:
         slot = self._slots.get(code)
@@ -110,12 +108,11 @@ class TableCache:
     def _slots_of(self, codes: list[int]) -> Ints:
         if len(self._tags) > _MAX_TAGS:
             self._clear_tags()
-        slots = np.fromiter(map(self._slots.get, codes, repeat(-1)), np.int64, len(codes))
-        if codes and slots.min() < 0:
-            unknown = np.flatnonzero(slots < 0).tolist()
-            self._load_tags(list({codes[i] for i in unknown}))
-            slots[unknown] = [self._slots[codes[i]] for i in unknown]
-        return slots
+        try:
+            return np.array([self._slots[code] for code in codes], np.int64)
+        except KeyError:
+            self._load_tags([code for code in set(codes) if code not in self._slots])
+            return np.array([self._slots[code] for code in codes], np.int64)
 
     def _load_tags(self, codes: list[int]) -> None:
         read, first = self._source.read_tags(codes), len(self._tags)

@@ -22,7 +22,7 @@ class Annotator:
 
     `settings` are the fields of `geotag_core.Ranking`, such as `ranker` and `top`. With `redis`
     the index lives there, and adds to what the namespace holds; without, it lives in this process.
-    `model` is a file from `geotag train`, and `images` the folder that events' `image` paths are in.
+    `model` is a file from `geotag train`, and `images` the folder of events' `image` paths.
     """
 
     def __init__(

@@ -30,7 +30,7 @@ def allowed(
         results = evidence.neighbours
         mine = results.take(np.flatnonzero(results.column(USER) == evidence.query[USER]))
         own = {*evidence.history.votes.codes.tolist(), *mine.votes.codes.tolist(), *place_names}
-        # The uploader is among a tag's users only where the tag is their own, so the rest are others.
+        # The uploader is among a tag's users only if it is their own, so the rest are others.
         used = evidence.tables.used_by(evidence.query.item(USER))
         mask[rare] &= np.array([c in own or c in used for c in codes[rare].tolist()], np.bool_)
     return mask

@@ -36,7 +36,8 @@ def combmnz(evidence: Evidence, ranking: Ranking) -> Floats:
     results = evidence.results
     votes = results.votes
     _, user = np.unique(results.column(USER), return_inverse=True)
-    tag_of_each_user = np.unique(votes.tag * len(results) + user[votes.photo]) // len(results)
+    pairs = np.sort(votes.tag * len(results) + user[votes.photo])
+    tag_of_each_user = pairs[np.diff(pairs, prepend=-1) > 0] // len(results)
     parts = [
         min_max(votes.count.astype(np.float64)),
         min_max(np.bincount(tag_of_each_user).astype(np.float64)),

@@ -42,8 +42,13 @@ class RankingOptions:
         float, _ranking("RADIUS", "How far to look for neighbours, in metres.", "--radius")
     ] = Ranking.radius_m
     max_neighbours: Annotated[
-        int, _ranking("MAX_NEIGHBOURS", "Above this many neighbours, use a selection of them.")
-    ] = Ranking.max_neighbours
+        int | None,
+        _ranking(
+            "MAX_NEIGHBOURS",
+            "Above this many neighbours, use a selection of them. "
+            "Default: 2,000 for learned and geotime, 20,000 for the others.",
+        ),
+    ] = None
     space_kernel: Annotated[
         str, _ranking("SPACE_KERNEL", f"geotime's kernel for distance: {_KERNELS}.")
     ] = Ranking.space_kernel
@@ -83,9 +88,7 @@ def _read_lines(path: Path) -> tuple[str, ...]:
 
 Namespace = Annotated[
     str,
-    flag(
-        "NAMESPACE", "Prefixes the topics, the consumer group and every Redis key.", panel="Index"
-    ),
+    flag("NAMESPACE", "Prefixes the topics, consumer group and Redis keys.", panel="Index"),
 ]
 RetentionDays = Annotated[
     float | None,

@@ -42,7 +42,7 @@ def command(
         bool,
         typer.Option(
             "--append",
-            help="Add to a namespace that already holds photos.",
+            help="Add to a namespace that holds photos.",
             rich_help_panel="Index",
         ),
     ] = False,

@@ -2,15 +2,16 @@
 
 import math
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Mapping, Sequence
-from typing import Any, Literal, NamedTuple
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import suppress
+from typing import Any, Literal, NamedTuple, TypeVar
 
 import numpy as np
 
 from geotag_core import entry, rows
 from geotag_core.arrays import Floats
 from geotag_core.cell import Cell
-from geotag_core.counts import spread_m
+from geotag_core.counts import figures
 from geotag_core.errors import GeotagError
 from geotag_core.photo import Photo
 from geotag_core.sphere import NOWHERE, CellKey, cell_of, to_degree_rows
@@ -19,6 +20,7 @@ from geotag_core.tags import make_tag
 from streams.stores.record import Record
 
 FeaturePart = Literal["words", "details"]
+_T = TypeVar("_T")
 
 
 class StoreUnavailable(GeotagError):
@@ -109,6 +111,14 @@ class Store(ABC):
         self._save(write)
         self.reinstate(write.record)
 
+    def transact(self, batch: Callable[[], _T]) -> _T:
+        """Run a batch and commit it, from the start again after each `Conflict`."""
+        while True:
+            result = batch()
+            with suppress(Conflict):  # somebody else's write succeeded, so the whole moved on
+                self.commit()
+                return result
+
     @abstractmethod
     def commit(self) -> None:
         """Make the batch durable. Raises `Conflict`."""
@@ -198,6 +208,8 @@ class Store(ABC):
             "df": counts.df,
             "idf": math.log(max(self.photos(), counts.df) / counts.df) if counts.df else None,
             "users": counts.users,
-            "spread_m": round(spread_m(np.array([counts.sums()])).item(), 1),
+            "spread_m": round(
+                figures(np.array([counts.sums()]), np.zeros(1, np.int64))[2].item(), 1
+            ),
             "related": [{"tag": label, "count": count} for label, count in partners[:related]],
         }

@@ -90,6 +90,14 @@ class Record(msgspec.Struct, frozen=True, array_like=True, gc=False):
             return False
         return origin.precedes(self.origin) or (self.overridden and origin == self.origin)
 
+    def restored(self, old: "Record | None", has_features: bool) -> "Record":
+        """This record from the log, as it is to be stored in place of `old`."""
+        return msgspec.structs.replace(
+            self,
+            entry=entry.with_features(self.entry) if self.entry and has_features else self.entry,
+            ledgers=self.ledgers | (old.ledgers if old else 0),
+        )
+
     def to_log(self) -> tuple[bytes, bytes | None, bytes]:
         """The key, the value (a photo event, or None for a tombstone) and the header."""
         state = {name: getattr(self, name) for name in _LOGGED_STATE} | {"format": LOG_FORMAT}
@@ -106,14 +114,14 @@ class Record(msgspec.Struct, frozen=True, array_like=True, gc=False):
             state = msgspec.json.decode(header, type=dict[str, Any])
             if (found := state.get("format")) != LOG_FORMAT:
                 raise GeotagError(
-                    f"the log of indexed photos has a record in format {found!r}, and this "
-                    f"release reads format {LOG_FORMAT}; use the release that wrote it, or a later one"
+                    f"the log of indexed photos has a record in format {found!r}, and this release "
+                    f"reads format {LOG_FORMAT}; use the release that wrote it, or a later one"
                 )
             packed = user = image = None
             if value is not None:
                 event = msgspec.json.decode(value, type=dict[str, Any])
                 photo = Photo(**event | {"tags": tuple(map(make_tag, event["tags"]))})
-                packed = entry.pack(photo, arrival=state["arrival"], revision=state["revision"])
+                packed = entry.stamped(entry.pack(photo), state["arrival"], state["revision"])
                 user, image = photo.user, photo.image
             fields = {name: state[name] for name in _LOGGED_STATE}
             fields["origin"] = msgspec.convert(fields["origin"], Origin | None)
@@ -127,15 +135,17 @@ _LOGGED_FIELDS = [f for f in Photo.__struct_fields__ if f not in ("tags", "exclu
 
 
 def successor(
-    old: Record | None, photo: Photo, origin: Origin | None, *, features: bool = False
+    old: Record | None, photo: Photo, origin: Origin | None, packed: bytes | None
 ) -> Record:
-    """The record after an event that `old` does not outrank."""
+    """The record after an event that `old` does not outrank. `packed` is the event's entry."""
     revision = stamp(old.revision if old else 0)
     ledger = ledger_of(entry.user_code(photo))
-    packed, ledgers, age_ms = None, old.ledgers if old else 0, old.age_ms if old else None
-    if not photo.deleted:
+    ledgers, age_ms = (old.ledgers, old.age_ms) if old else (0, None)
+    if photo.deleted or packed is None:
+        packed = None
+    else:
         arrival = entry.arrival(old.entry) if old and old.entry else revision
-        packed = entry.pack(photo, arrival=arrival, revision=revision, features=features)
+        packed = entry.stamped(packed, arrival, revision)
         ledgers |= 1 << ledger
         age_ms = None if photo.uploaded is None else entry.to_ms(photo.uploaded)
     latest = origin

@@ -19,7 +19,7 @@ from streams.stores.base import StoreUnavailable
 
 FORMAT = 1
 CLUSTER_SHARDS = 64
-"""Records and tables split this many ways on a cluster. A namespace keeps the number it began with."""
+"""Records and tables split this many ways on a cluster. A namespace keeps its first number."""
 
 _NAMESPACE = re.compile(r"[A-Za-z0-9._-]{1,200}")
 
@@ -48,7 +48,7 @@ class Connection:
             )
         self.namespace = namespace
         self.meta = f"{namespace}:meta"
-        # A URL's query may override the timeouts. Callers retry whole batches, so redis-py must not.
+        # A URL's query may override the timeouts. Callers retry whole batches; redis-py must not.
         options: dict[str, Any] = {"socket_timeout": 10, "socket_connect_timeout": 5, "protocol": 2}
         try:
             parts = urlsplit(url)

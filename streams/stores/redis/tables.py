@@ -21,9 +21,9 @@ class Parcel(msgspec.Struct, array_like=True):
 
     shard: int
     photos: int = 0
-    row_keys: list[int] = []  # noqa: RUF012 (msgspec copies it)
-    rows: list[bytes | int] = []  # noqa: RUF012
-    tags: list[bytes] = []  # noqa: RUF012
+    row_keys: list[int] = []
+    rows: list[bytes | int] = []
+    tags: list[bytes] = []
 
 
 class SharedTables:

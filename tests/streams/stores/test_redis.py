@@ -127,12 +127,10 @@ def test_a_busy_cell_is_searched_once_and_then_followed(opened, redis_url):
     assert searches() == start + 1
 
 
-def test_tiny_caches_and_sampled_rows_change_no_answer_between_stores(
-    opened, redis_url, monkeypatch
-):
+def test_tiny_caches_change_no_answer(opened, redis_url, monkeypatch):
     monkeypatch.setattr("geotag_core.table_cache.MAX_ROW_MASS", 60)
     feed = random_feed(8, 300, ids=120)
-    feed = [event | {"user": f"u{hash_}"} for hash_, event in enumerate(feed)]
+    feed = [event | {"user": f"u{n}"} for n, event in enumerate(feed)]
     expected = annotate(MemoryStore(), *feed, ranker="learned")
     for name in ("_MAX_ROW_BYTES", "_MAX_TAGS"):
         monkeypatch.setattr(f"geotag_core.table_cache.{name}", 1)
@@ -142,8 +140,20 @@ def test_tiny_caches_and_sampled_rows_change_no_answer_between_stores(
     store = opened(redis_url)
     batches = (annotate(store, *feed[at : at + 30], ranker="learned") for at in range(0, 300, 30))
     assert [answer for batch in batches for answer in batch] == expected
-    (row,) = store.tables.rows([make_tag("tower").code])
-    assert 0 < row[rows.USERS] < store.tag_report("tower")["users"] / 4
+
+
+def test_a_very_large_row_is_read_from_a_sample_of_the_users(store, monkeypatch):
+    monkeypatch.setattr("geotag_core.table_cache.MAX_ROW_MASS", 200)
+    tower, fog = make_tag("tower").code, make_tag("fog").code
+    seen = []
+    for start in (0, 100, 400):
+        annotate(store, *(photo(i, "tower", "fog", lat=None) for i in range(start, start + 100)))
+        (row,) = store.tables.rows([tower])
+        assert rows.count_in(row, fog) == row[rows.USERS]
+        seen.append(row[rows.USERS])
+    assert seen[0] == 100
+    assert 4 < seen[1] < seen[2] < 40
+    assert store.tag_report("tower")["related"] == [{"tag": "fog", "count": 300}]
 
 
 def test_long_rows_are_compacted_without_loss(opened, redis_url, namespace):
