@@ -7,13 +7,13 @@ from typing import Annotated
 
 import typer
 
-from geotag_core.photo import parse_photo
 from streams.cli.groups import with_groups
 from streams.cli.image_options import ImageOptions
 from streams.cli.jobs import pipelines, run_job
 from streams.cli.kafka_options import KafkaOptions
 from streams.cli.options import Namespace, RankingOptions, StoreOptions
 from streams.cli.progress import progress
+from streams.cli.source_options import MappingOptions
 from streams.output.terminal import tell
 
 command = typer.Typer(help="See the bad records, and try them again.", no_args_is_help=True)
@@ -46,6 +46,7 @@ def redrive(
     kafka: KafkaOptions,
     ranking: RankingOptions,
     images: ImageOptions,
+    mapping: MappingOptions,
     file: Annotated[
         typer.FileBinaryRead | None,
         typer.Argument(
@@ -62,7 +63,10 @@ def redrive(
     from streams.worker.redrive import redrive_letters
 
     job = partial(
-        redrive_letters, decode=parse_photo, lines=file, progress=partial(progress, "redrive")
+        redrive_letters,
+        decode=mapping.feed().photo,
+        lines=file,
+        progress=partial(progress, "redrive"),
     )
     with pipelines(store, ranking.ranking(), images) as opener:
         tally = run_job(kafka.settings(store.namespace), opener, job)

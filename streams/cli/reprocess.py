@@ -7,13 +7,13 @@ from typing import Annotated
 import typer
 
 from geotag_core.errors import BadSetting
-from geotag_core.photo import parse_photo
 from geotag_core.times import parse_time
 from streams.cli.image_options import ImageOptions
 from streams.cli.jobs import pipelines, run_job
 from streams.cli.kafka_options import KafkaOptions
 from streams.cli.options import RankingOptions, StoreOptions
 from streams.cli.progress import progress
+from streams.cli.source_options import MappingOptions
 from streams.kafka.settings import Topics
 from streams.output.terminal import tell
 
@@ -39,6 +39,7 @@ def command(
     kafka: KafkaOptions,
     ranking: RankingOptions,
     images: ImageOptions,
+    mapping: MappingOptions,
     until: Annotated[
         str | None, typer.Option(help="Up to, but not including, this one.", metavar="TIME")
     ] = None,
@@ -58,9 +59,9 @@ def command(
     if into == store.namespace or shared != {topics.photos}:
         raise BadSetting(f"--into must be another namespace than {store.namespace}, topics and all")
     target = dataclasses.replace(live, namespace=into, topics=topics)
-    bar = partial(progress, "reprocess")
+    decode, bar = mapping.feed().photo, partial(progress, "reprocess")
     with pipelines(dataclasses.replace(store, namespace=into), ranking.ranking(), images) as opener:
         good, bad = run_job(
-            target, opener, lambda job: job.reprocess(since_ms, until_ms, parse_photo, bar)
+            target, opener, lambda job: job.reprocess(since_ms, until_ms, decode, bar)
         )
     tell(f"{topics.photos}: {good} events annotated into {topics.annotations}, {bad} dead letters")

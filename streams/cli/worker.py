@@ -8,12 +8,12 @@ from urllib.parse import unquote, urlsplit
 
 import typer
 
-from geotag_core.photo import parse_photo
 from streams.cli.groups import flag
 from streams.cli.image_options import ImageOptions
 from streams.cli.jobs import pipelines
 from streams.cli.kafka_options import KafkaOptions
 from streams.cli.options import RankingOptions, StoreOptions
+from streams.cli.source_options import MappingOptions
 
 # An image takes a thousand times as long as a photo without, and a batch should end in seconds.
 _BATCH, _BATCH_WITH_IMAGES = 512, 16
@@ -28,6 +28,7 @@ def command(
     store: StoreOptions,
     ranking: RankingOptions,
     images: ImageOptions,
+    mapping: MappingOptions,
     http_port: Annotated[
         int | None,
         _flag("HTTP_PORT", "Serve /healthz, /readyz and /metrics here.", min=1, max=65535),
@@ -51,7 +52,7 @@ def command(
     Creates missing topics. Start more workers to share the partitions. Kafka is at 127.0.0.1:9092
     unless --kafka says otherwise.
     """
-    settings, decode = kafka.settings(store.namespace), parse_photo
+    settings, decode = kafka.settings(store.namespace), mapping.feed().photo
     if check:
         from streams.worker.check import check_input
 

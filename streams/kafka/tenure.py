@@ -8,7 +8,12 @@ from dataclasses import dataclass, field
 
 import structlog
 from aiokafka import AIOKafkaConsumer, ConsumerRecord, TopicPartition
-from aiokafka.errors import CommitFailedError, IllegalStateError, KafkaError
+from aiokafka.errors import (
+    IllegalGenerationError,
+    KafkaError,
+    RebalanceInProgressError,
+    UnknownMemberIdError,
+)
 from aiokafka.structs import OffsetAndMetadata
 
 SESSION_S = 8
@@ -69,14 +74,21 @@ class Tenure:
             if self.lost or not self.next_offsets:
                 return
             asked_at = time.monotonic()
-            if self.begun and await self._consumer.committed(self.partitions[0]) is None:
+            # This also finds the coordinator, if it has moved.
+            if await self._consumer.committed(self.partitions[0]) is None and self.begun:
                 raise KafkaError(f"{self.partitions[0].topic} was deleted; reading it afresh")
+            if self.lost:
+                return
+            offsets = {
+                at: OffsetAndMetadata(offset, self._epochs[at.partition])
+                for at, offset in self.next_offsets.items()
+            }
             try:
-                await self._consumer.commit(
-                    {at: (to, self._epochs[at.partition]) for at, to in self.next_offsets.items()}
-                )
+                # One attempt. The public `commit` retries while a topic is unknown, and so would
+                # plant a deleted topic's offsets on its successor.
+                await self._consumer._coordinator._do_commit_offsets(None, offsets)
                 self._confirmed_at = asked_at
-            except (CommitFailedError, IllegalStateError):
+            except (IllegalGenerationError, RebalanceInProgressError, UnknownMemberIdError):
                 self.lost = True
 
     async def take(self, most: int) -> "Batch | None":

@@ -46,6 +46,7 @@ class _Boot(BootStrategy):
 
 class _App(faust.App):
     BootStrategy = _Boot
+    logger = faust.App.logger
 
     async def on_first_start(self) -> None:
         """Make no data directory: the tables are in Redis, and the disk may be read-only."""

@@ -103,6 +103,7 @@ class History:
         a worker started on the namespace goes on from there.
         """
         kafka, epoch = self.kafka, f"{since_ms}-{until_ms}"
+        await self.index.call(lambda _: None)  # claim the namespace before it has offsets
         before = await committed(kafka, kafka.annotate_group)
         held = await extent(kafka, kafka.topics.photos)
         stretch = dict(await reader.since(kafka, kafka.topics.photos, since_ms))

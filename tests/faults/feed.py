@@ -1,0 +1,131 @@
+"""A seeded, unruly feed, and the audit of what became of it."""
+
+import json
+import threading
+import time
+from collections import Counter
+from itertools import count, islice
+from random import Random
+
+from geotag_core.errors import BadRecord
+from geotag_core.photo import parse_photo
+from streams.kafka.clients import KafkaUnavailable
+from streams.kafka.messages import logged_record
+from streams.synthetic import synthetic_events
+
+POISON = (
+    b"not json",
+    b"",
+    b"[1, 2]",
+    b"\xff\xfe\x00",
+    b'{"lat": 1, "lon": 2}',
+    b'{"id": "swapped", "lat": 120, "lon": 45}',
+    b'{"id": "typed", "tags": "one two"}',
+    b"[" * 100_000,
+)
+
+
+def unruly_records(seed):
+    """New photos among edits, deletions, repeats, outdated versions and poison, without end."""
+    rng, fresh, sent = Random(seed), synthetic_events(10**9, seed), []
+    for number in count():
+        trace = [("traceparent", b"%d" % number)]
+        kind = rng.choices(
+            ("new", "edit", "delete", "tombstone", "repeat", "outdated", "poison"),
+            (60, 20, 3, 3, 6, 3, 5) if sent else (1, 0, 0, 0, 0, 0, 0),
+        )[0]
+        if kind == "new":
+            sent.append(next(fresh) | rng.choice(({}, {"version": 1})))
+        # Mostly recent photos, so that a paused worker holds versions that others go on to edit.
+        at = len(sent) - 1 if kind == "new" else -min(int(rng.expovariate(1 / 150)) + 1, len(sent))
+        event = sent[at]
+        if kind in ("edit", "delete") and "version" in event:
+            event = sent[at] = event | {"version": event["version"] + 1}
+        if kind == "edit":
+            other = rng.choice(sent)
+            changes = {name: other[name] for name in rng.sample(("tags", "user", "lat"), 2)}
+            event = sent[at] = event | changes | {"private": rng.random() < 0.1}
+        value = json.dumps(
+            event | {"delete": {"deleted": True}, "outdated": {"version": 0}}.get(kind, {})
+        ).encode()
+        if kind == "poison":
+            yield rng.choice((None, b"\xff", event["id"].encode())), rng.choice(POISON), trace
+        else:
+            yield event["id"].encode(), None if kind == "tombstone" else value, trace
+
+
+class Feeder(threading.Thread):
+    """Publishes until told to stop. After a broker's failure it repeats itself, as producers do."""
+
+    def __init__(self, live, seed, per_second):
+        super().__init__(daemon=True)
+        self._live, self._per_second = live, per_second
+        self._records = unruly_records(seed)
+        self.stopping = threading.Event()
+
+    def run(self):
+        while not self.stopping.wait(0.2):
+            batch = list(islice(self._records, self._per_second // 5))
+            while True:
+                try:
+                    self._live.produce(batch)
+                    break
+                except KafkaUnavailable:
+                    time.sleep(0.5)
+
+
+def audit(live):
+    """Check the promise against the input topic as it really is. Returns the tallies."""
+    final, last_trace, versions, poison, tags = {}, {}, {}, {}, set()
+    due, tally = set(), Counter()
+    for record in live.read(live.topics.photos):
+        tally["records"] += 1
+        event = record.value
+        try:
+            photo = parse_photo(
+                {"id": record.key.decode(), "deleted": True} if event is None else event
+            )
+        except BadRecord:
+            poison[record.partition, record.offset] = record.key, record.value
+            continue
+        if photo.version is not None:
+            if photo.version < versions.get(photo.id, photo.version):
+                tally["outdated"] += 1
+                continue
+            versions[photo.id] = photo.version
+        final[photo.id], last_trace[photo.id] = photo, dict(record.headers)["traceparent"]
+        due.add(last_trace[photo.id])
+        tags.update(tag.key for tag in photo.tags)
+
+    letters = {}
+    for record in live.read(live.topics.dead_letters):
+        headers = dict(record.headers)
+        place = int(headers["geotag.partition"]), int(headers["geotag.offset"])
+        letters[place] = record.key, record.value
+    assert letters == poison, "the dead letters are not exactly the bad records"
+
+    published = live.read(live.topics.annotations)
+    traces = Counter(dict(record.headers).get("traceparent") for record in published)
+    assert not set(last_trace.values()) - traces.keys(), "some photos' last events got nothing"
+    last = {r.key.decode(): r.value and json.loads(r.value) for r in published}
+    assert {i: a and (a["user"], a.get("version")) for i, a in last.items()} == {
+        i: None if photo.deleted else (photo.user, photo.version) for i, photo in final.items()
+    }, "the annotations do not end on each photo's latest state"
+
+    alive = [photo for photo in final.values() if not photo.deleted]
+    assert live.held() == {photo.id: [tag.label for tag in photo.tags] for photo in alive}
+    live.assert_tables(alive, tags)
+    logged = {r.id: r.revision for r in map(logged_record, live.read(live.topics.indexed))}
+    with live.store() as store:
+        held = {record.id: record.revision for record in store.records()}
+    assert logged == held, "the log does not end on what Redis holds"
+
+    return tally | Counter(
+        bad=len(poison),
+        photos=len(final),
+        tags=len(tags),
+        annotations=len(published),
+        corrections=traces.pop(None, 0),
+        repeated=traces.total() - len(traces),
+        superseded=len(due - traces.keys()),
+    )

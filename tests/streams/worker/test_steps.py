@@ -1,0 +1,135 @@
+"""Failures that need exact timing, struck between the steps of one batch."""
+
+import asyncio
+import json
+from contextlib import AsyncExitStack
+
+import pytest
+
+from geotag_core.photo import parse_photo
+from geotag_core.ranking import Ranking
+from streams.kafka.clients import open_consumer
+from streams.kafka.messages import Arrival
+from streams.kafka.publisher import Publisher
+from streams.kafka.tenure import PartitionsLost, Tenure
+from streams.kafka.topics import OWN_TOPICS, create_missing, partitions_of
+from streams.pipeline import Pipeline
+from streams.stores import Origin, StoreUnavailable, open_store
+from streams.worker import annotating
+from streams.worker.health import Health
+from streams.worker.index import Index
+from streams.worker.steps import Annotate
+from tests.live import keyed, photo
+
+
+def open_pipeline(live):
+    store = open_store(live.redis_url, live.kafka.namespace, live=True)
+    return Pipeline(store, Ranking(ranker="geotime"))
+
+
+def arrivals(*events):
+    return [
+        Arrival(*keyed(event), "photos", 0, Origin("photos", offset, 1))
+        for offset, event in enumerate(events)
+    ]
+
+
+def failing_on(pipeline, photo_id, error):
+    put = pipeline.store.put
+
+    def failing(write):
+        put(write)
+        if write.record.id == photo_id:
+            raise error
+
+    pipeline.store.put = failing
+    return pipeline
+
+
+def test_a_photo_that_sets_off_a_bug_is_dead_lettered_alone(live):
+    pipeline = failing_on(open_pipeline(live), "c", ZeroDivisionError())
+
+    written = annotating.write(pipeline, arrivals(*(photo(n, n) for n in "abcde")), parse_photo)
+
+    assert [(letter.arrival.key, letter.cause) for letter in written.letters] == [
+        (b"c", "internal error: ZeroDivisionError()")
+    ]
+    assert [outcome.annotation.neighbours for _, outcome in written.outcomes] == [0, 1, 2, 3]
+    assert set(live.held()) == set("abde")
+
+
+@pytest.mark.parametrize("outage", [StoreUnavailable("down"), MemoryError(), OSError()])
+def test_an_outage_dead_letters_nothing(live, outage):
+    with pytest.raises(type(outage)):
+        annotating.write(
+            failing_on(open_pipeline(live), "a", outage), arrivals(photo("a")), parse_photo
+        )
+
+
+async def first_batch(live, stack):
+    """The input's first batch, and a step to give it to, as in a worker."""
+    kafka = live.kafka
+    await create_missing(kafka, *OWN_TOPICS)
+    consumer = await stack.enter_async_context(open_consumer(kafka, group_id=kafka.annotate_group))
+    partitions = await partitions_of(kafka, kafka.topics.photos)
+    consumer.assign(partitions)
+    tenure = Tenure(consumer, partitions)
+    await tenure.begin({})
+    while not (batch := await tenure.take(10)):
+        pass
+    index = await stack.enter_async_context(Index(kafka, lambda: open_pipeline(live)))
+    await index.call(lambda pipeline: pipeline.annotate([]))
+    publisher = await stack.enter_async_context(Publisher(kafka))
+
+    async def keep_committing():
+        while True:
+            await tenure.commit()
+            await asyncio.sleep(0.5)
+
+    stack.callback(asyncio.create_task(keep_committing()).cancel)
+    return batch, Annotate("annotate", kafka.topics, index, publisher, Health(), parse_photo)
+
+
+@pytest.mark.parametrize(
+    ("newer", "last"),
+    [({"deleted": True}, None), ({"version": 2}, 2)],
+    ids=["deletion", "edit"],
+)
+def test_a_worker_that_slept_while_publishing_corrects_itself(live, newer, last):
+    live.send(photo("a", "tower", version=1))
+
+    async def run():
+        async with AsyncExitStack() as stack:
+            batch, step = await first_batch(live, stack)
+            publish = step.publisher.publish
+
+            async def sleep_then_publish(messages):
+                step.publisher.publish, batch.tenure.lost = publish, True
+                [later] = arrivals(photo("a", "tower", **newer))
+                later = later._replace(origin=Origin("photos", 1, 2**60))
+                written = annotating.write(open_pipeline(live), [later], parse_photo)
+                await publish([*written.messages(live.topics), *messages])
+
+            step.publisher.publish = sleep_then_publish
+            await step(batch)
+
+    asyncio.run(run())
+
+    values = [record.value for record in live.read(live.topics.annotations)]
+    assert [value and json.loads(value)["version"] for value in values] == [last, 1, last]
+
+
+def test_a_batch_whose_partitions_are_gone_is_neither_written_nor_published(live):
+    live.send(photo("a", "tower"))
+
+    async def run():
+        async with AsyncExitStack() as stack:
+            batch, step = await first_batch(live, stack)
+            batch.tenure.lost = True
+            with pytest.raises(PartitionsLost):
+                await step(batch)
+            assert not batch.acknowledged
+
+    asyncio.run(run())
+
+    assert live.held() == live.annotations() == {}
