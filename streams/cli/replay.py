@@ -6,6 +6,7 @@ from typing import Annotated
 import typer
 
 from geotag_core.errors import GeotagError
+from streams.cli.compiling import announce_compiling
 from streams.cli.image_options import ImageOptions
 from streams.cli.intake import Intake
 from streams.cli.options import Namespace, RankingOptions, RetentionDays, retention_s
@@ -57,6 +58,7 @@ def command(
     if append and redis is None:
         raise GeotagError("--append needs --redis")
     settings = ranking.ranking()
+    announce_compiling()
     with ExitStack() as stack:
         store = open_store(redis, namespace)
         stack.callback(store.close)

@@ -1,3 +1,6 @@
+import re
+from pathlib import Path
+
 import pytest
 
 from geotag_core import BadRecord, BadSetting, Ranking, parse_photo, rank
@@ -52,3 +55,12 @@ def test_ranking_without_a_store_agrees():
     assert (
         rank(parse_photo(query), map(parse_photo, feed), Ranking(ranker="geo-spread")) == expected
     )
+
+
+def test_the_manuals_examples_run(capsys):
+    manual = (Path(__file__).parents[2] / "docs" / "python.md").read_text(encoding="utf-8")
+    examples = re.findall(r"```python\n(.*?)```", manual, re.DOTALL)
+    assert len(examples) == 2
+    for example in examples:
+        exec(example, {})
+        assert "Fourvière" in capsys.readouterr().out
