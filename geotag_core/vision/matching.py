@@ -20,10 +20,10 @@ class Matching:
 
     radius_m: float = 250.0
     max_candidates: int = 10_000
-    min_words: int = 5
-    shortlist: int = 24
-    ratio: float = 0.8
-    min_inliers: int = 10
+    min_words: int = 3
+    shortlist: int = 16
+    ratio: float = 0.9
+    min_inliers: int = 7
 
     def __post_init__(self) -> None:
         for name, (least, most) in _RANGES.items():
