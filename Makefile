@@ -2,10 +2,60 @@ PYTHON ?= python3
 KAFKA_PORT ?= 9092
 REDIS_PORT ?= 6379
 
-.PHONY: up down
+BIN := .venv/bin
+SAMPLE := demo/city.jsonl
+SERVERS := redis-server java mvn
 
-up:
+.PHONY: help demo test lint bench up down tools schemas
+.DELETE_ON_ERROR:
+
+help: ## List these targets
+	@awk -F ':.*## ' '/^[a-z-]+:.*## / {printf "make %-9s %s\n", $$1, $$2}' $(MAKEFILE_LIST)
+
+demo: .venv/.installed $(SAMPLE) ## Annotate a synthetic city's photos, with no server
+	$(BIN)/geotag replay $(SAMPLE) --top 5 --format table > demo/annotations.txt
+	@echo; echo "Suggestions for the last photos of a synthetic city (all are in demo/annotations.txt):"
+	@echo; head -n 1 demo/annotations.txt; tail -n 15 demo/annotations.txt
+	@echo; echo "To see the city on a map at http://127.0.0.1:8000/, run:"
+	@echo "$(BIN)/geotag serve $(SAMPLE)"
+
+test: tools lint ## Run every check, on real Kafka and Redis; ARGS go to pytest
+	$(BIN)/pytest $(ARGS)
+
+lint: .venv/.installed-dev ## Check style, types and the import rule
+	$(BIN)/ruff check
+	$(BIN)/ruff format --check
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+bench: .venv/.installed-dev ## Measure speed and memory; ARGS go to the benchmark
+	@deploy/local/install.sh $(SERVERS)
+	$(BIN)/python -m benchmarks $(ARGS)
+
+up: ## Start Kafka and Redis on loopback, on KAFKA_PORT and REDIS_PORT
+	@deploy/local/install.sh $(SERVERS)
 	@$(PYTHON) -m deploy.local up --kafka-port $(KAFKA_PORT) --redis-port $(REDIS_PORT)
 
-down:
+down: ## Stop them, keeping their data
 	@$(PYTHON) -m deploy.local down
+
+tools: ## Install the programs that the tests need, where missing
+	@deploy/local/install.sh $(SERVERS) chromium exiftool openssl
+
+schemas: .venv/.installed ## Write docs/schemas from the code
+	$(BIN)/python -m streams.schemas docs/schemas
+
+$(BIN)/pip:
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11))' || \
+		{ echo "Python 3.11 or later is needed: make PYTHON=/path/to/python3.11" >&2; exit 1; }
+	$(PYTHON) -m venv .venv
+
+# The short replay compiles numba's kernels into its cache, so that no later command waits for them.
+.venv/.installed .venv/.installed-dev: pyproject.toml | $(BIN)/pip
+	$(BIN)/pip install --quiet --editable '.$(if $(filter %-dev,$@),[dev])'
+	$(BIN)/python -m streams.synthetic 300 | $(BIN)/geotag replay - > /dev/null
+	@touch .venv/.installed $@
+
+$(SAMPLE): streams/synthetic.py | .venv/.installed
+	@mkdir -p $(@D)
+	$(BIN)/python -m streams.synthetic 5000 > $@
