@@ -1,0 +1,202 @@
+"""The messages' JSON Schemas and the AsyncAPI document, made from the code's types and limits.
+
+`python -m streams.schemas FOLDER` writes them.
+"""
+
+import json
+import sys
+from pathlib import Path
+from typing import Any
+
+import msgspec
+
+from geotag_core.annotation import SCHEMA, Annotation
+from geotag_core.photo import MAX_EVENT_BYTES, MAX_IMAGE_CHARS, MAX_TAGS, MAX_TEXT_CHARS, Photo
+from streams.kafka.settings import DEFAULT_ADDRESS, Topics
+
+Json = dict[str, Any]
+
+_DIALECT = "https://json-schema.org/draft/2020-12/schema"
+_MAX_INTEGER = 2**63 - 1
+
+# An event is looser than the `Photo` that it becomes, so these types cannot be read off the class.
+_NAME = {"type": ["string", "integer", "null"], "maxLength": MAX_TEXT_CHARS}
+_NUMBER = {
+    "type": ["number", "string", "null"],
+    "pattern": r"^\s*([+-]?(\d+(\.\d*)?|\.\d+)([eE][+-]?\d+)?|[Nn][Aa][Nn])?\s*$",
+}
+_INTEGER = {
+    "type": ["integer", "string", "null"],
+    "pattern": r"^-?\d+(\.0+)?([eE]\+?\d+)?$",
+    "maximum": _MAX_INTEGER,
+}
+_TIME = {"type": ["string", "number", "null"]}
+_FLAG = {"type": ["boolean", "null"]}
+_TAGS = {
+    "type": ["array", "null"],
+    "maxItems": MAX_TAGS,
+    "items": {"type": "string", "maxLength": MAX_TEXT_CHARS},
+}
+_PHOTO_FIELDS: dict[str, tuple[Json, str]] = {
+    "id": (
+        {**_NAME, "type": ["string", "integer"], "pattern": r"\S"},
+        "Names the photo. Sending the id again replaces the photo.",
+    ),
+    "lat": ({**_NUMBER, "minimum": -90, "maximum": 90}, "Degrees north, WGS84."),
+    "lon": ({**_NUMBER, "minimum": -180, "maximum": 180}, "Degrees east, WGS84."),
+    "taken": (_TIME, "ISO 8601 or a Unix time. With no offset, the local time where it was taken."),
+    "uploaded": (_TIME, "ISO 8601 or a Unix time. With no offset, UTC."),
+    "accuracy_m": ({**_NUMBER, "minimum": 0}, "The position's uncertainty in metres."),
+    "taken_precision_s": ({**_NUMBER, "minimum": 0}, "The capture time's uncertainty in seconds."),
+    "user": (_NAME, "Who uploaded it."),
+    "tags": (_TAGS, "The tags that people gave it, in their order."),
+    "exclude": (_TAGS, "Tags to leave out of both its suggestions and the index."),
+    "private": (_FLAG, "If true, only its owner's suggestions draw on it."),
+    "views": ({**_INTEGER, "minimum": 0}, "How often it has been viewed."),
+    "image": (
+        {"type": ["string", "null"], "maxLength": MAX_IMAGE_CHARS},
+        "Its pixels: a path in the image folder, or a URL with an allowed prefix.",
+    ),
+    "version": (
+        {**_INTEGER, "minimum": -_MAX_INTEGER},
+        "Orders the edits of one photo. A lower version than the stored one is ignored.",
+    ),
+    "deleted": (_FLAG, "If true, the photo is removed."),
+}
+_ANNOTATION_FIELDS = {
+    "schema": "The version of this format. Adding a field does not raise it.",
+    "id": "The photo's id.",
+    "status": "What became of the event. Kafka never carries `deleted` or `stale`.",
+    "ranker": "The ranker that ordered the tags.",
+    "score_kind": "Whether scores are probabilities, or compare only within this annotation.",
+    "neighbours": "The number of tagged photos nearby that the ranker was given.",
+    "tags": "The suggestions, best first.",
+    "matches": "Photos whose pixels show the same thing, best first.",
+    "user": "The event's user.",
+    "version": "The event's version.",
+    "model": "Identifies the learned model.",
+    "warnings": "Steps that were skipped for this photo, each with its cause.",
+}
+_DEAD_LETTER_HEADERS = {
+    "geotag.cause": "Why the record was refused.",
+    "geotag.topic": "The topic that it came from.",
+    "geotag.partition": "Its partition there.",
+    "geotag.offset": "Its offset there.",
+}
+
+
+def photo_schema() -> Json:
+    """What a producer may send. The text of a time, or of a quoted number, is checked later."""
+    properties = {}
+    for name in Photo.__struct_fields__:
+        shape, description = _PHOTO_FIELDS[name]
+        properties[name] = {"description": description, **shape}
+    return {
+        "title": "Photo event",
+        "description": f"A photo's whole state, in at most {MAX_EVENT_BYTES:,} bytes of UTF-8.",
+        "type": "object",
+        "required": ["id"],
+        "properties": properties,
+    }
+
+
+def annotation_schema() -> Json:
+    """What a consumer receives. It has no references, so that any document can embed it."""
+    _, parts = msgspec.json.schema_components([Annotation], ref_template="{name}")
+    parts["Suggestion"]["properties"]["score"].update(minimum=0, maximum=1)
+    schema: Json = _inlined(parts["Annotation"], parts)
+    for name, field in schema["properties"].items():
+        field["description"] = _ANNOTATION_FIELDS[name]
+    schema["properties"]["schema"]["const"] = SCHEMA
+    return schema
+
+
+def _inlined(node: Any, parts: Json) -> Any:
+    if isinstance(node, list | tuple):
+        return [_inlined(item, parts) for item in node]
+    if not isinstance(node, dict):
+        return node
+    if "$ref" in node:
+        return _inlined(parts[node["$ref"]], parts)
+    return {key: _inlined(value, parts) for key, value in node.items()}
+
+
+def _channel(address: str, description: str, messages: Json) -> Json:
+    return {
+        "address": address,
+        "description": description,
+        "parameters": {"namespace": {"description": "GEOTAG_NAMESPACE", "default": "geotag"}},
+        "messages": messages,
+    }
+
+
+def _keyed(summary: str, payload: Json) -> Json:
+    key = {"type": "string", "description": "The photo's id, in UTF-8."}
+    return {"summary": summary, "payload": payload, "bindings": {"kafka": {"key": key}}}
+
+
+def asyncapi() -> Json:
+    """The worker's public topics. The log of indexed photos is its own business."""
+    topics = Topics.of("NAMESPACE")
+    photos, annotations, dead_letters = (
+        topic.replace("NAMESPACE", "{namespace}")
+        for topic in (topics.photos, topics.annotations, topics.dead_letters)
+    )
+    tombstone = _keyed("A record with no value: the photo is deleted.", {"type": "null"})
+    headers = {
+        name: {"type": "string", "description": text} for name, text in _DEAD_LETTER_HEADERS.items()
+    }
+    dead_letter = {
+        "summary": "The refused record's own key and bytes.",
+        "contentType": "application/octet-stream",
+        "headers": {"type": "object", "required": list(headers), "properties": headers},
+        "payload": {"type": "string", "format": "binary"},
+    }
+    channels = {
+        "photos": _channel(
+            photos,
+            "New, edited and deleted photos.",
+            {"photo": _keyed("A photo event.", photo_schema()), "tombstone": tombstone},
+        ),
+        "annotations": _channel(
+            annotations,
+            "Suggested tags, delivered at least once.",
+            {"annotation": _keyed("An annotation.", annotation_schema()), "tombstone": tombstone},
+        ),
+        "deadLetters": _channel(
+            dead_letters, "Records that are not valid photo events.", {"deadLetter": dead_letter}
+        ),
+    }
+    return {
+        "asyncapi": "3.0.0",
+        "info": {
+            "title": "geotag-stream worker",
+            "version": str(SCHEMA),
+            "description": "Reads geotagged photos, and publishes suggested tags for each.",
+        },
+        "defaultContentType": "application/json",
+        "servers": {"local": {"host": DEFAULT_ADDRESS, "protocol": "kafka"}},
+        "channels": channels,
+        "operations": {
+            operation: {"action": action, "channel": {"$ref": f"#/channels/{channel}"}}
+            for operation, action, channel in (
+                ("readPhotos", "receive", "photos"),
+                ("publishAnnotations", "send", "annotations"),
+                ("publishDeadLetters", "send", "deadLetters"),
+            )
+        },
+    }
+
+
+def write_documents(folder: Path) -> None:
+    folder.mkdir(parents=True, exist_ok=True)
+    for name, document in {
+        "photo.schema.json": {"$schema": _DIALECT, **photo_schema()},
+        "annotation.schema.json": {"$schema": _DIALECT, **annotation_schema()},
+        "asyncapi.json": asyncapi(),
+    }.items():
+        (folder / name).write_text(json.dumps(document, indent=2) + "\n")
+
+
+if __name__ == "__main__":
+    write_documents(Path(sys.argv[1]))
