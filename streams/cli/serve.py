@@ -88,6 +88,8 @@ def command(
     logs.configure(secrets=[server.token, kafka.kafka_password])
     settings, eyes = ranking.ranking(), images.eyes(source)
     live = source is None
+    if eyes and live:
+        eyes.claims = False
     connect = partial(open_store, stored.redis if live else None, stored.namespace, live=live)
     try:
         serving = Server(

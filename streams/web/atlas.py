@@ -29,12 +29,17 @@ class Atlas:
         self._engine = engine
         self._changing = changing
         self._reading: asyncio.Task[Edition] | None = None
+        self._latest: Edition | None = None
         self._fresh_until = 0.0
 
     async def edition(self) -> Edition:
         if not self._reading or (self._reading.done() and time.monotonic() >= self._fresh_until):
             self._reading = asyncio.create_task(self._read())
         return await asyncio.shield(self._reading)
+
+    async def points(self) -> Points:
+        """Those of the last edition, so that panning never waits for a scan."""
+        return (self._latest or await self.edition()).points
 
     async def _read(self) -> Edition:
         started = time.monotonic()
@@ -51,6 +56,7 @@ class Atlas:
         now = time.monotonic()
         rest_s = max(FRESH_S, _RESTS_PER_SCAN * (now - started))
         self._fresh_until = now + rest_s if self._changing else float("inf")
+        self._latest = edition
         return edition
 
     def _scan(self, pipeline: Pipeline) -> Edition:

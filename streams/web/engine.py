@@ -6,6 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 from typing import TypeVar
 
 from streams.pipeline import Pipeline
+from streams.stores import StoreUnavailable
 from streams.web.replies import unavailable
 
 MAX_WAITING = 256
@@ -18,15 +19,26 @@ class Engine:
         self.closed = False
         self._thread = ThreadPoolExecutor(1, "engine")
         self._waiting = 0
+        self._outage: StoreUnavailable | None = None
 
     async def run(self, work: Callable[[Pipeline], _Result]) -> _Result:
         if self._waiting >= MAX_WAITING:
             raise unavailable(f"the server is busy: {MAX_WAITING} requests are waiting")
         self._waiting += 1
         try:
-            return await asyncio.wrap_future(self._thread.submit(work, self.pipeline))
+            return await asyncio.wrap_future(self._thread.submit(self._do, work, self._outage))
         finally:
             self._waiting -= 1
+
+    def _do(self, work: Callable[[Pipeline], _Result], known: StoreUnavailable | None) -> _Result:
+        # Work that waited behind a timeout shares its fate, rather than each timing out in turn.
+        if self._outage is not known:
+            raise StoreUnavailable(str(self._outage))
+        try:
+            return work(self.pipeline)
+        except StoreUnavailable as outage:
+            self._outage = outage
+            raise
 
     def close(self) -> None:
         self.closed = True

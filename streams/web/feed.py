@@ -1,6 +1,7 @@
 """The live feed: the latest annotations that anyone may see, their rate, and the workers' lag."""
 
 import asyncio
+import logging
 import time
 from collections import deque
 from collections.abc import Awaitable, Callable, Sequence
@@ -128,5 +129,8 @@ def _latest(items: dict[bytes, Any]) -> dict[bytes, Any]:
 
 async def _forever(step: Callable[[], Awaitable[None]], pause_s: float) -> None:
     while True:
-        await step()
+        try:
+            await step()
+        except Exception:  # the feed is an extra: its faults must not end the suggestions
+            logging.getLogger(__name__).exception("the live feed failed, and starts again")
         await asyncio.sleep(pause_s)

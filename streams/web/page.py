@@ -15,7 +15,7 @@ from streams.web.atlas import Atlas
 from streams.web.dropped import read_dropped
 from streams.web.feed import Feed
 from streams.web.neighbours import drawn
-from streams.web.points import in_view
+from streams.web.points import MAX_SENT, in_view
 from streams.web.policy import Tiles
 from streams.web.replies import Refused, body_of, reply
 
@@ -79,10 +79,9 @@ class Page:
         return reply((await self._atlas.edition()).summary)
 
     async def points(self, request: web.Request) -> web.Response:
-        box = [_degrees(request, name, default) for name, default in _WHOLE_WORLD.items()]
+        box = {name: _degrees(request, name, default) for name, default in _WHOLE_WORLD.items()}
         self._api.require_loaded()
-        edition = await self._atlas.edition()
-        points = await asyncio.to_thread(in_view, edition.points, *box)
+        points = await asyncio.to_thread(in_view, await self._atlas.points(), limit=MAX_SENT, **box)
         return web.Response(body=points.astype("<i4").tobytes())
 
     async def live(self, request: web.Request) -> web.Response:

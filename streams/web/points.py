@@ -60,7 +60,7 @@ def gather(positions: Iterable[Floats], limit: int = MAX_KEPT) -> Points:
 
 
 def in_view(
-    points: Points, south: float, north: float, lon: float, reach: float, limit: int = MAX_SENT
+    points: Points, south: float, north: float, lon: float, reach: float, limit: int
 ) -> Points:
     """The points between two latitudes and within `reach` degrees of a longitude."""
     lat = points[:, 0] / UNITS_PER_DEGREE

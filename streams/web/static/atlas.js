@@ -24,7 +24,7 @@ export async function followAtlas(map, question, report) {
     const response = await call(`internal/points?${new URLSearchParams(atlas.whole ? {} : box)}`);
     const points = decodePoints(await response.arrayBuffer());
     if (turn !== asked) return;
-    map.density.points = points;
+    map.photos.points = points;
     map.redraw();
   }
 

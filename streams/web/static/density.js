@@ -1,11 +1,12 @@
-// Draws where the photos are. Each frame bins the points into screen cells in one pass over typed
+// Draws where the photos are. The points are binned into screen cells in one pass over typed
 // arrays, so the cost of painting depends on the screen and not on the number of photos.
 
-import { worldX, worldY, wrapped } from "./view.js";
+import { worldX, worldY } from "./view.js";
 
 const CELL_PX = 2;
 const GLOW_CELLS = 4;
 const MAX_ROUND_DOTS = 3000;
+const DARKEST_COUNT = 2000;
 const DEGREES_PER_UNIT = 1e-7;
 
 /** The server's triples of latitude, longitude and count, projected once. */
@@ -36,17 +37,32 @@ class Grid {
   }
 
   blur() {
-    const { counts, columns } = this;
-    for (const step of [1, columns, 1, columns]) {
-      const from = counts.slice();
-      for (let i = step; i < counts.length - step; i++) {
-        // Sideways, the cell before a row's first is the far end of the row above.
-        const left = step > 1 || i % columns ? from[i - step] : 0;
-        const right = step > 1 || (i + 1) % columns ? from[i + step] : 0;
-        counts[i] = (left + from[i] + right) / 3;
-      }
+    const { counts, columns, rows } = this;
+    for (let pass = 0; pass < 2; pass++) {
+      for (let row = 0; row < rows; row++) blurLine(counts, row * columns, 1, columns);
+      for (let column = 0; column < columns; column++) blurLine(counts, column, columns, rows);
     }
   }
+}
+
+function blurLine(counts, start, step, length) {
+  for (let i = 0, at = start, before = 0; i < length; i++, at += step) {
+    const here = counts[at];
+    counts[at] = (before + here + (i + 1 < length ? counts[at + step] : 0)) / 3;
+    before = here;
+  }
+}
+
+function largest(counts, least) {
+  for (let i = 0; i < counts.length; i++) if (counts[i] > least) least = counts[i];
+  return least;
+}
+
+/** The shade, from 0 to 255, of each count from 0 to `most`. A logarithm for every cell is slow. */
+function shadesUpTo(most) {
+  const shades = new Uint8Array(most + 1);
+  for (let count = 1; count <= most; count++) shades[count] = (255 * Math.log(count)) / Math.log(most);
+  return shades;
 }
 
 /** 256 packed colours along a gradient. */
@@ -63,7 +79,6 @@ const css = (packed) => `rgb(${packed & 255} ${(packed >> 8) & 255} ${(packed >>
 export class Density {
   points = decodePoints(new ArrayBuffer(0));
 
-  /** Call when the view's size or the colours change. */
   prepare({ width, height }, { few, some, many }) {
     const [columns, rows] = [Math.ceil(width / CELL_PX), Math.ceil(height / CELL_PX)];
     this.dots = new Grid(columns, rows);
@@ -74,65 +89,68 @@ export class Density {
   }
 
   draw(pen, view) {
-    const used = this.bin(view);
-    const { counts } = this.dots;
-    let most = 30;
-    for (const cell of used) most = Math.max(most, counts[cell]);
-    const level = (cell) => (255 * Math.log(counts[cell])) / Math.log(most);
-    this.drawGlow(pen, used);
-    if (used.length <= MAX_ROUND_DOTS) return this.drawRoundDots(pen, used, level);
-    this.dots.pixels.fill(0);
-    for (const cell of used) this.dots.pixels[cell] = this.dotColours[level(cell) | 0];
+    this.bin(view);
+    const most = Math.min(DARKEST_COUNT, largest(this.dots.counts, 30));
+    const shades = shadesUpTo(Math.round(most));
+    const used = this.paintCells(shades);
+    this.drawGlow(pen);
+    if (used.length <= MAX_ROUND_DOTS) return this.drawRoundDots(pen, used, shades);
     pen.imageSmoothingEnabled = false;
     this.dots.stamp(pen, CELL_PX);
     pen.imageSmoothingEnabled = true;
   }
 
-  /** Count the photos in each cell, and return the cells that have any. */
   bin(view) {
     const { x, y, count } = this.points;
     const { counts, columns, rows } = this.dots;
-    const { used } = this;
     const scale = view.scale / CELL_PX;
     const [midColumn, midRow] = [view.width / 2 / CELL_PX, view.height / 2 / CELL_PX];
     const { x: midX, y: midY } = view;
-    let size = 0;
     counts.fill(0);
     for (let i = 0; i < x.length; i++) {
       const row = (y[i] - midY) * scale + midRow;
       if (row < 0 || row >= rows) continue;
-      const column = wrapped(x[i] - midX) * scale + midColumn;
-      if (column < 0 || column >= columns) continue;
-      const cell = (row | 0) * columns + (column | 0);
-      if (!counts[cell]) used[size++] = cell;
-      counts[cell] += count[i];
+      const dx = x[i] - midX;
+      const column = (dx > 0.5 ? dx - 1 : dx < -0.5 ? dx + 1 : dx) * scale + midColumn;
+      if (column >= 0 && column < columns) counts[(row | 0) * columns + (column | 0)] += count[i];
+    }
+  }
+
+  /** Colour each cell, add it to the glow, and return the cells that hold photos. */
+  paintCells(shades) {
+    const { dots, glow, used, dotColours } = this;
+    const { counts, pixels, columns, rows } = dots;
+    let size = 0;
+    pixels.fill(0);
+    glow.counts.fill(0);
+    for (let row = 0, cell = 0; row < rows; row++) {
+      const glowRow = ((row / GLOW_CELLS) | 0) * glow.columns;
+      for (let column = 0; column < columns; column++, cell++) {
+        if (counts[cell] === 0) continue;
+        used[size++] = cell;
+        pixels[cell] = dotColours[shades[counts[cell] | 0] ?? 255];
+        // The root keeps one bulk upload from outshining a whole district.
+        glow.counts[glowRow + ((column / GLOW_CELLS) | 0)] += Math.sqrt(counts[cell]);
+      }
     }
     return used.subarray(0, size);
   }
 
-  drawGlow(pen, used) {
-    const { dots, glow } = this;
-    glow.counts.fill(0);
-    for (const cell of used) {
-      const row = (cell / dots.columns / GLOW_CELLS) | 0;
-      const column = ((cell % dots.columns) / GLOW_CELLS) | 0;
-      // The root keeps one bulk upload from outshining a whole district.
-      glow.counts[row * glow.columns + column] += Math.sqrt(dots.counts[cell]);
-    }
+  drawGlow(pen) {
+    const { glow, glowColours } = this;
+    const { counts, pixels } = glow;
     glow.blur();
-    const top = 255 / Math.log1p(glow.counts.reduce((a, b) => Math.max(a, b), 4));
-    glow.counts.forEach((count, i) => {
-      glow.pixels[i] = count && this.glowColours[(Math.log1p(count) * top) | 0];
-    });
+    const top = 255 / Math.log1p(largest(counts, 4));
+    for (let i = 0; i < counts.length; i++) pixels[i] = glowColours[(Math.log1p(counts[i]) * top) | 0];
     glow.stamp(pen, CELL_PX * GLOW_CELLS);
   }
 
-  drawRoundDots(pen, used, level) {
-    const { columns } = this.dots;
-    const shades = Array.from({ length: 8 }, () => []);
-    for (const cell of used) shades[level(cell) >> 5].push(cell);
+  drawRoundDots(pen, used, shades) {
+    const { counts, columns } = this.dots;
+    const groups = Array.from({ length: 8 }, () => []);
+    for (const cell of used) groups[(shades[counts[cell] | 0] ?? 255) >> 5].push(cell);
     const smallest = 2.2 - used.length / MAX_ROUND_DOTS;
-    shades.forEach((cells, shade) => {
+    groups.forEach((cells, shade) => {
       pen.fillStyle = css(this.dotColours[shade * 36]);
       for (const cell of cells) {
         const [column, row] = [(cell % columns) + 0.5, Math.floor(cell / columns) + 0.5];

@@ -9,8 +9,11 @@ import { PhotoMap } from "./map.js";
 import { Question } from "./question.js";
 
 function report(error) {
-  byId("problem").hidden = !error;
-  byId("problem").textContent = error?.message ?? "";
+  const problem = byId("problem");
+  const message = error?.message ?? "";
+  if (message === problem.textContent) return;
+  Object.assign(problem, { hidden: !error, textContent: message });
+  problem.scrollIntoView({ block: "nearest" });
 }
 
 async function askForToken() {

@@ -1,9 +1,9 @@
 // The map: one canvas, redrawn when something changes.
 
-import { Density } from "./density.js";
 import { byId, element, metres, motionWanted, words } from "./dom.js";
 import { watchGestures } from "./gestures.js";
 import { Tiles, drawGraticule, roundDown } from "./ground.js";
+import { PhotoLayer } from "./layer.js";
 import { PULSE_MS, drawArrivals, drawQuestion, drawSpots, neighbourRadius } from "./marks.js";
 import { View, unitsPerMetre, worldX, worldY, wrapped } from "./view.js";
 
@@ -13,7 +13,7 @@ const REST_MS = 150;
 
 export class PhotoMap {
   view = new View();
-  density = new Density();
+  photos = new PhotoLayer();
   spots = [];
   arrivals = [];
   /** The place asked about, its radius and neighbours, and the tag whose photos are lit. */
@@ -50,7 +50,7 @@ export class PhotoMap {
     canvas.height = view.height * devicePixelRatio;
     this.pen.scale(devicePixelRatio, devicePixelRatio);
     Object.assign(this.pen, { font: `600 12px ${style.fontFamily}`, textAlign: "center" });
-    this.density.prepare(view, this.colours);
+    this.photos.prepare(view, this.colours);
     this.draw(performance.now());
   }
 
@@ -128,7 +128,7 @@ export class PhotoMap {
     pen.fillRect(0, 0, view.width, view.height);
     if (this.tiles) this.tiles.draw(pen, view, colours, this.moving);
     else drawGraticule(pen, view, colours);
-    this.density.draw(pen, view);
+    this.photos.draw(pen, view, this.moving);
     if (question) drawQuestion(pen, view, colours, question);
     drawSpots(pen, view, colours, this.spots, question?.place);
     drawArrivals(pen, view, colours, this.arrivals, now);

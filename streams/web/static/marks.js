@@ -43,13 +43,15 @@ export function drawQuestion(pen, view, colours, { place, radius_m, neighbours, 
   }
 
   const shrink = Math.min(1, 0.2 + radius / 180);
-  const dot = (neighbour, colour, alpha) => {
-    Object.assign(pen, { fillStyle: colour, globalAlpha: alpha });
+  const dot = (neighbour, alpha) => {
+    pen.globalAlpha = alpha;
     circle(pen, view.pixel(neighbour), neighbourRadius(neighbour) * shrink);
     pen.fill();
   };
-  for (const each of neighbours) dot(each, colours.near, litKey ? 0.12 : 0.3 + 0.5 * each.weight);
-  for (const each of neighbours) if (litKey && each.keys.includes(litKey)) dot(each, colours.lit, 0.85);
+  pen.fillStyle = colours.near;
+  for (const each of neighbours) dot(each, litKey ? 0.12 : 0.3 + 0.5 * each.weight);
+  pen.fillStyle = colours.lit;
+  for (const each of neighbours) if (litKey && each.keys.includes(litKey)) dot(each, 0.85);
   pen.globalAlpha = 1;
   drawPin(pen, centre, colours);
 }

@@ -40,6 +40,7 @@ export class Question {
 
   moveTo({ lat, lon }) {
     this.place = { lat, lon };
+    this.around = null;
     byId("position").value = `${lat.toFixed(5)}, ${lon.toFixed(5)}`;
     byId("position").ariaInvalid = false;
     this.map.question = { place: this.place, radius_m: this.info.radius_m, neighbours: [] };
@@ -84,7 +85,7 @@ export class Question {
     const rankers = [byId("ranker").value, byId("rival").value].filter(Boolean);
     try {
       const [neighbours, ...annotations] = await Promise.all([
-        post("internal/neighbours", JSON.stringify(photo), signal),
+        this.neighboursOf({ ...this.place, taken }),
         ...rankers.map((ranker) => post(route, JSON.stringify({ ...photo, ranker }), signal)),
       ]);
       if (!signal.aborted) this.show(photo, neighbours, annotations);
@@ -93,6 +94,16 @@ export class Question {
       showResults([]); // the last answer was to another question
       this.report(error);
     }
+  }
+
+  /** Typing and accepting tags leave the neighbours as they are, so the last ones are kept. */
+  neighboursOf(photo) {
+    const body = JSON.stringify(photo);
+    if (this.around?.body !== body) {
+      this.around = { body, reply: post("internal/neighbours", body) };
+      this.around.reply.catch(() => (this.around = null));
+    }
+    return this.around.reply;
   }
 
   show({ taken, prefix }, neighbours, annotations) {

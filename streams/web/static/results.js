@@ -3,17 +3,19 @@
 import { buttonItem, byId, counted, element, motionWanted, words } from "./dom.js";
 
 const percent = (share) => `${Math.round(100 * share)}%`;
-const reason = ({ signal, weight }) => `${signal.replace(/[-_]/g, " ")} ${percent(weight)}`;
+const named = ({ signal }) => signal.replaceAll("-", " ");
+const reason = (each) => `${named(each)} ${percent(each.weight)}`;
 const withPhotos = (each) =>
   each.photos?.length ? `${reason(each)}, as in ${each.photos.join(", ")}` : reason(each);
 
-function why({ key, reasons = [] }, neighbours) {
+function why({ key, reasons = [] }, { neighbours, narrow }) {
   const carrying = neighbours.filter(({ keys }) => keys.includes(key)).length;
   const onlyNearby = reasons.length === 1 && reasons[0].signal === "nearby" && carrying;
-  return onlyNearby ? `on ${counted(carrying, "photo")} nearby` : reasons.map(reason).join(" · ");
+  if (onlyNearby) return `on ${counted(carrying, "photo")} nearby`;
+  return reasons.slice(0, narrow ? 2 : 3).map(narrow ? named : reason).join(" · ");
 }
 
-function row(suggestion, scoreKind, alone, { neighbours, accept, light }) {
+function row(suggestion, scoreKind, alone, { accept, light, ...context }) {
   const { tag, key, score, reasons = [] } = suggestion;
   const item = buttonItem(
     {
@@ -27,7 +29,7 @@ function row(suggestion, scoreKind, alone, { neighbours, accept, light }) {
     },
     words(tag, "tag"),
     element("span", { className: "score" }, scoreKind === "probability" ? percent(score) : score.toFixed(2)),
-    element("span", { className: "why" }, why(suggestion, neighbours)),
+    element("span", { className: "why" }, why(suggestion, context)),
   );
   item.dataset.key = key;
   item.style.setProperty("--score", percent(score));
@@ -60,7 +62,7 @@ export function showResults(annotations, context = {}) {
     const { tags = [], warnings = [], score_kind } = annotations[i] ?? {};
     const other = annotations[1 - i];
     const alone = ({ key }) => !!other && !other.tags.some((each) => each.key === key);
-    const rows = tags.map((each) => row(each, score_kind, alone(each), context));
+    const rows = tags.map((each) => row(each, score_kind, alone(each), { ...context, narrow: !!other }));
     replaceRows(column.querySelector(".tags"), rows);
     column.querySelector(".note").textContent = [
       annotations[i] && !tags.length && nothing,

@@ -5,6 +5,7 @@ import io
 import re
 import shutil
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
 
 import pytest
 from aiokafka import AIOKafkaProducer
@@ -17,8 +18,10 @@ from streams.cli.kafka_options import KafkaOptions
 from streams.kafka.topics import create_missing
 from streams.pipeline import Event, Pipeline
 from streams.stores import open_store
+from streams.vision.eyes import Eyes
 from streams.web.guards import Guards
 from streams.web.policy import Tiles
+from tests.scenes import write_view
 
 HERE = {"lat": 47.05, "lon": 1.75}
 MARKUP = '<img src=x onerror="alert(1)"><b>&amp;'
@@ -188,6 +191,20 @@ def test_a_dropped_photo_gives_its_position_and_time(serve, visit):
     expect(page.get_by_role("alert")).to_contain_text("photo.jpg: the image cannot be read")
 
 
+def test_a_dropped_photos_pixels_choose_among_the_neighbours(serve, visit, tmp_path):
+    tower, gate = ({"image": write_view(tmp_path, scene)} for scene in (1, 2))
+    with closing(Eyes(folder=tmp_path)) as eyes:
+        site = serve(town((1, ["tower"], tower), (2, ["gate"], gate)), eyes=eyes)
+        page = drawn(visit(site.url))
+        page.click("#map")
+        expect(tags(page)).to_have_text(["gate", "tower"])
+        page.set_input_files("#file", tmp_path / write_view(tmp_path, 1, shot=1))
+        expect(tags(page)).to_have_text(["tower"])
+        expect(page.locator("#summary")).to_contain_text("1 with the same view")
+        page.click("#photo-remove")
+        expect(tags(page)).to_have_text(["gate", "tower"])
+
+
 def drop(page, data):
     transfer = page.evaluate_handle(
         """(bytes) => {
@@ -215,12 +232,24 @@ def test_it_waits_for_the_token_and_then_for_the_index(serve, visit):
     assert drawn(visit(f"{site.url}#token={token}")).url == site.url
 
 
+def test_an_index_too_large_to_send_comes_a_view_at_a_time(serve, visit, monkeypatch):
+    monkeypatch.setattr("streams.web.atlas.MAX_SENT", 1)
+    page = drawn(visit(serve(town((1, ["west"]), (1, ["east"], {"lon": 2.75}))).url))
+    for keys, points in [("++++", 0), ("-----", 2)]:
+        size = str(12 * points)
+        with page.expect_response(
+            lambda got, size=size: "points?" in got.url and got.headers["content-length"] == size
+        ):
+            page.locator("#map").press_sequentially(keys)
+
+
 def test_tiles_lie_under_the_photos(serve, visit):
     tiles = Tiles("https://tiles.example/{z}/{x}/{y}.png", "© somebody")
     page = drawn(visit(serve(town((1, ["bridge"])), tiles=tiles).url))
     expect(page.locator("#credit")).to_have_text("© somebody")
     for _ in range(600):
-        red, green, *_ = page.evaluate("[...map.getContext('2d').getImageData(99, 99, 1, 1).data]")
+        corner = page.screenshot(clip={"x": 600, "y": 99, "width": 1, "height": 1})
+        red, green, *_ = Image.open(io.BytesIO(corner)).getpixel((0, 0))
         if red - green > 60:
             return
         page.wait_for_timeout(100)

@@ -29,7 +29,7 @@ def test_a_view_is_bounded_and_sharpens_as_it_narrows():
 def test_photos_across_longitude_180_stay_together():
     points = gather([PACIFIC])
     assert bounds(points) == pytest.approx((-17, 179.9, -16, 180.1))
-    assert len(in_view(points, -20, -10, -179.99, 0.2)) == 3
+    assert len(in_view(points, -20, -10, -179.99, 0.2, limit=9)) == 3
     assert bounds(gather([PACIFIC - (0, 179.9) * np.sign(PACIFIC)])).east < 1
 
 
