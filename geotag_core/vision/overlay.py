@@ -16,7 +16,7 @@ from geotag_core.vision.vocabulary import Bytes
 
 _SAMPLE = 48
 # Median errors below which a transform counts as exact. The freer it is, the closer it must fit.
-_SIMILAR_PX, _UPRIGHT_PX, _ANCHORED_PX = 0.35, 0.7, 1.5
+_SIMILAR_PX, _UPRIGHT_PX, _ANCHORED_PX = 0.35, 0.8, 2.0
 _LINE_OF_TEXT_PX = 5.0
 _ANCHORS = np.array([[x, y] for x in (0.5, 0, 1) for y in (0.5, 0, 1)])
 _WINDOW = (19, 19)
@@ -62,7 +62,7 @@ def _median_error(model: Floats, here: Points, there: Points) -> float:
 def _anchored_error(here: Points, there: Points, mine: Bytes, theirs: Bytes) -> float:
     """The best fit of a scaling about a corner, an edge's middle or the centre of both images.
 
-    That is how software places a mark. Only about the centre may it turn too, as diagonal text does.
+    That is how software places a mark. About the centre it may turn too, as diagonal text does.
     """
     a, b = (
         points
@@ -76,8 +76,12 @@ def _anchored_error(here: Points, there: Points, mine: Bytes, theirs: Bytes) -> 
 
 
 def _thickness(points: Points) -> float:
-    """The points' standard deviation across their longest direction."""
-    return float(np.sqrt(abs(np.linalg.eigvalsh(np.cov(as_xy(points).T))[0])))
+    """The points' standard deviation from one line, or from two level ones if that is less."""
+    heights = np.sort(points.imag)
+    rows = np.split(heights, [np.diff(heights).argmax() + 1])
+    from_rows = sum(len(row) * row.var() for row in rows) / len(points)
+    from_line = abs(np.linalg.eigvalsh(np.cov(as_xy(points).T))[0])
+    return float(np.sqrt(min(from_rows, from_line)))
 
 
 def _same_picture(model: Floats, mine: Bytes, theirs: Bytes) -> bool:

@@ -81,7 +81,7 @@ def training_steps(words: int) -> int:
 def fit_vocabulary(
     descriptors: Bytes, words: int, advance: Callable[[int], None] = lambda steps: None
 ) -> Vocabulary:
-    """Lloyd's algorithm, on all the nodes of a level at once. The same input gives the same tree."""
+    """Lloyd's algorithm, on all the nodes of a level at once. Deterministic."""
     from scipy.sparse import csr_array
 
     rng, rows = np.random.default_rng(0), np.arange(len(descriptors))

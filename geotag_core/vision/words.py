@@ -89,7 +89,8 @@ def _scan(
         for hit in range(found):
             key, signature = keys[row, hits[hit]], signatures[row, hits[hit]]
             word, best, least = key >> _TURN_BITS, -1, _MAX_HAMMING + 1
-            for mine in range(starts[word], starts[word + 1]):
+            start, stop = np.int64(starts[word]), np.int64(starts[word + 1])
+            for mine in range(start, stop):
                 distance = _bits(signature ^ my_signatures[mine])
                 # A feature pairs off once, or a row of windows would outvote everything else.
                 if distance < least and used_by[mine] != photo:
@@ -98,7 +99,7 @@ def _scan(
                 used_by[best] = photo
                 turn = (np.int64(key) - np.int64(my_keys[best])) & (_TURNS - 1)
                 counts[turn] += 1
-                weights[turn] += _WEIGHTS[least] / np.sqrt(starts[word + 1] - starts[word])
+                weights[turn] += _WEIGHTS[least] / np.sqrt(stop - start)
         for turn in range(_TURNS):
             score = weights[turn] + 0.75 * (weights[turn - 1] + weights[(turn + 1) % _TURNS])
             if score > scores[photo]:

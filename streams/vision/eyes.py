@@ -42,6 +42,9 @@ class _Meta(Protocol):
 class Eyes:
     """Serves one store, since it caches that store's words. Any thread may call it."""
 
+    claims = True
+    """False for a process that must write nothing to its store."""
+
     def __init__(
         self,
         *,
@@ -70,9 +73,9 @@ class Eyes:
     def check(self, store: _Meta) -> None:
         """Claim the store for this vocabulary. Raises `VocabularyMismatch` if another has it."""
         stored = store.get_meta("vocabulary")
-        if stored is None:
+        if stored is None and self.claims:
             store.set_meta("vocabulary", self._stamp)
-        elif stored != self._stamp:
+        elif stored is not None and stored != self._stamp:
             raise VocabularyMismatch(stored, self._stamp)
 
     def look(self, photos: Iterable[Photo]) -> Iterator[Look | None]:

@@ -1,4 +1,4 @@
-"""Turns an event's `image` into bytes, from the configured folder or URL prefixes and nowhere else."""
+"""Turns an event's `image` into bytes, from the configured folder or URL prefixes only."""
 
 import os
 import re

@@ -10,7 +10,7 @@ FEATURE_FORMAT = 1
 class VocabularyMismatch(GeotagError):
     def __init__(self, stored: str, ours: str) -> None:
         super().__init__(
-            f"the stored images were indexed with vocabulary {stored}, but this process has {ours}. "
+            f"the stored images were indexed with vocabulary {stored}, but this one is {ours}. "
             "Give every process the same --vocabulary, or re-index with the new one: "
             "`geotag rebuild` into an emptied Redis, or `geotag load` or `geotag reprocess` into a "
             "new namespace, each with the image flags"
