@@ -5,96 +5,79 @@ border. The keys are part of the stored format.
 """
 
 import math
-from functools import lru_cache
 
+import numpy as np
+
+from geotag_core.arrays import Floats, Ints, compiled
 from geotag_core.entry import NO_TIME
-from geotag_core.sphere import EARTH_RADIUS_M, NOWHERE, to_degrees
-from geotag_core.tags import digest
+from geotag_core.sphere import EARTH_RADIUS_M
 
 KINDS = ("district", "town", "region", "event", "season")
 DISTRICT, TOWN, REGION, EVENT, SEASON = range(len(KINDS))
 
-# For each kind of place: a tile's side, and how far beyond its own tile a query looks.
-_TILES_M = {DISTRICT: (1_200, 400), TOWN: (12_000, 3_000), REGION: (100_000, 15_000)}
-_OCCASION_REACH_M = 4_000
-_METRES_PER_DEGREE = EARTH_RADIUS_M * math.pi / 180
-_EVENT_MS = 2 * 86_400_000
+# For each kind: a tile's side, how far beyond its own tile a query looks, and a period's length.
+_SIDE_M = (1_200.0, 12_000.0, 100_000.0, 100_000.0, 100_000.0)
+_REACH_M = (400.0, 3_000.0, 15_000.0, 4_000.0, 4_000.0)
 _YEAR_MS = 31_556_952_000
 _SEASONS = 26
-
-_Tile = tuple[int, int]
+_PERIOD_MS = (0, 0, 0, 2 * 86_400_000, _YEAR_MS // _SEASONS)
+_MOST_ROWS = 28
+_MIX = 0x5851F42D4C957F2D
 
 
 def contexts(x: int, y: int, z: int, taken_ms: int) -> tuple[int, ...]:
     """The row keys of a photo's contexts, from its entry's fields."""
-    if (x, y, z) == NOWHERE:
-        return ()
-    lat, lon = to_degrees(x, y, z)
-    tiles = [_tiles(lat, lon, side_m, 0)[0][0] for side_m, _ in _TILES_M.values()]
-    keys = [_key(kind, tile) for kind, tile in enumerate(tiles)]
-    keys += [_key(kind, tiles[REGION], int(at)) for kind, at in _occasions(taken_ms)]
-    return tuple(keys)
+    return tuple(surroundings(x, y, z, taken_ms, False)[0].tolist())
 
 
-def surroundings(x: int, y: int, z: int, taken_ms: int) -> list[tuple[int, int, float]]:
-    """The rows that a query reads, as (key, kind, weight). A weight falls with distance."""
-    if (x, y, z) == NOWHERE:
-        return []
-    places, regions = _places(x, y, z)
-    found = list(places)
-    for kind, at in _occasions(taken_ms):
-        earlier, later_share = divmod(at - 0.5, 1)
-        for period, share in ((earlier, 1 - later_share), (earlier + 1, later_share)):
-            number = int(period % _SEASONS if kind == SEASON else period)
-            found += [
-                (_key(kind, tile, number), kind, weight * min(1, 2 * share))
-                for tile, weight in regions
-            ]
-    return found
-
-
-@lru_cache(maxsize=256)
-def _places(
-    x: int, y: int, z: int
-) -> tuple[list[tuple[int, int, float]], list[tuple[_Tile, float]]]:
-    lat, lon = to_degrees(x, y, z)
-    places = [
-        (_key(kind, tile), kind, weight)
-        for kind, (side_m, reach_m) in _TILES_M.items()
-        for tile, weight in _tiles(lat, lon, side_m, reach_m)
-    ]
-    return places, _tiles(lat, lon, _TILES_M[REGION][0], _OCCASION_REACH_M)
-
-
-def _occasions(taken_ms: int) -> list[tuple[int, float]]:
-    """The time counted in events since the year 1, and in seasons since New Year."""
-    if taken_ms == NO_TIME:
-        return []
-    since_year_one_ms = taken_ms + 1970 * _YEAR_MS
-    return [
-        (EVENT, since_year_one_ms / _EVENT_MS),
-        (SEASON, taken_ms % _YEAR_MS / _YEAR_MS * _SEASONS),
-    ]
-
-
-def _tiles(lat: float, lon: float, side_m: float, reach_m: float) -> list[tuple[_Tile, float]]:
-    """The position's tile, then those within reach. Bands of latitude are cut into squares."""
-    side_degrees = side_m / _METRES_PER_DEGREE
-    found = []
-    for band, band_weight in _steps((lat + 90) / side_degrees, reach_m / side_m):
-        middle = math.radians((band + 0.5) * side_degrees - 90)
-        columns = max(1, int(360 * math.cos(middle) / side_degrees))
-        steps = _steps((lon + 180) / 360 * columns, reach_m / side_m)[:columns]
-        found += [((band, column % columns), band_weight * weight) for column, weight in steps]
-    return found
-
-
-def _steps(at: float, reach: float) -> list[tuple[int, float]]:
+@compiled
+def _step(at: float, reach: float) -> tuple[int, int, float]:
+    """The whole number under `at`, the step to the nearer one beside it, and that one's weight."""
     own = math.floor(at)
-    gap, other = (at - own, own - 1) if at - own < 0.5 else (own + 1 - at, own + 1)
-    return [(own, 1.0), (other, 1 - gap / reach)] if gap < reach else [(own, 1.0)]
+    gap = min(at - own, own + 1 - at)
+    return own, -1 if at - own < 0.5 else 1, 1 - gap / reach if gap < reach else 0.0
 
 
-@lru_cache(maxsize=1 << 14)
-def _key(kind: int, tile: _Tile, period: int = 0) -> int:
-    return digest(f"context {KINDS[kind]} {tile[0]} {tile[1]} {period}")
+@compiled
+def surroundings(x: int, y: int, z: int, taken_ms: int, across: bool) -> tuple[Ints, Ints, Floats]:
+    """Keys, their kinds and their weights: 1 for the photo's own, less for those `across` a border.
+
+    Tiles are bands of latitude cut into squares, so they keep their size up to the poles.
+    """
+    keys, kinds = np.empty(_MOST_ROWS, np.int64), np.empty(_MOST_ROWS, np.int64)
+    weights, count = np.empty(_MOST_ROWS, np.float64), 0
+    north = math.atan2(float(z), math.hypot(float(x), float(y))) + math.pi / 2
+    turn = math.atan2(float(y), float(x)) / (2 * math.pi) + 0.5
+    for kind in range(SEASON + 1):
+        if not (x | y | z) or (kind >= EVENT and taken_ms == NO_TIME):
+            break
+        side = _SIDE_M[kind] / EARTH_RADIUS_M
+        reach = _REACH_M[kind] / _SIDE_M[kind] * across
+        band, band_step, band_weight = _step(north / side, reach)
+        period, period_step, period_weight = 0, 0, 0.0
+        if kind >= EVENT:
+            period, period_step, period_weight = _step(taken_ms / _PERIOD_MS[kind], 0.5 * across)
+        for up in range(1 + (band_weight > 0)):
+            row = band + up * band_step
+            columns = max(1, int(2 * math.pi * math.sin((row + 0.5) * side) / side))
+            column, column_step, column_weight = _step(turn * columns, reach)
+            for aside in range(1 + (column_weight > 0 and columns > 1)):
+                for later in range(1 + (period_weight > 0)):
+                    time = period + later * period_step
+                    key = kind + 1
+                    for part in (
+                        row,
+                        (column + aside * column_step) % columns,
+                        time % _SEASONS if kind == SEASON else time,
+                        0,
+                    ):
+                        key = (key * _MIX + part) * _MIX
+                        key ^= (key >> 32) & 0xFFFFFFFF
+                    keys[count], kinds[count] = key, kind
+                    weights[count] = (
+                        (band_weight if up else 1)
+                        * (column_weight if aside else 1)
+                        * (period_weight if later else 1)
+                    )
+                    count += 1
+    return keys[:count], kinds[:count], weights[:count]

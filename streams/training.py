@@ -8,9 +8,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from geotag_core.evidence import Evidence
-from geotag_core.learned.features import describe
+from geotag_core.learned.candidates import describe
 from geotag_core.learned.fitting import Examples
-from geotag_core.learned.kernels import Singles
+from geotag_core.learned.views import Singles
 from geotag_core.photo import Photo
 from geotag_core.protocols import Query, Step
 from geotag_core.ranking import Ranking
@@ -19,8 +19,8 @@ from streams.pipeline import Event, Pipeline
 from streams.stores import open_store
 
 # Beyond the first few, most candidates are plainly wrong. One wrong one stands for several.
-_LEADING = 20
-_STANDS_FOR = 5
+_LEADING = 16
+_STANDS_FOR = 4
 
 
 class Answered(NamedTuple):

@@ -9,7 +9,7 @@ from geotag_core.annotation import Reason
 from geotag_core.entry import SIZE, USER
 from geotag_core.errors import BadSetting
 from geotag_core.evidence import Evidence, Scored
-from geotag_core.learned.features import CANDIDATES, Candidates, describe
+from geotag_core.learned.candidates import CANDIDATES, Candidates, describe
 from geotag_core.learned.reasons import reasons
 from geotag_core.learned.visual import revised
 from geotag_core.ranking import Ranking
@@ -22,7 +22,7 @@ def score(evidence: Evidence, ranking: Ranking) -> Scored | None:
     if model is None:
         raise BadSetting("the learned ranker needs a model")
     # `min_users` is applied afterwards, and may strike out most of the candidates.
-    limit = max(CANDIDATES, 2 * ranking.top) * (3 if ranking.min_users else 1)
+    limit = max(CANDIDATES, ranking.top + ranking.top // 4) * (3 if ranking.min_users else 1)
     candidates = describe(evidence, model.gazetteer, limit, _stop_codes(ranking.stop_tags))
     codes = candidates.codes
     if not len(codes):
@@ -42,7 +42,7 @@ def score(evidence: Evidence, ranking: Ranking) -> Scored | None:
         explain,
         "probability",
         model.id,
-        tuple(candidates.places),
+        tuple(place.code for place in candidates.places),
     )
 
 
@@ -57,7 +57,7 @@ def _label(evidence: Evidence, candidates: Candidates, tag: int) -> str:
         return entry.texts(packed)[entry.codes(packed).index(code)]
     if evidence.matches and code in evidence.matches.votes.codes:
         return evidence.matches.label(evidence.matches.votes.codes.tolist().index(code))
-    return candidates.places[code].label if code in candidates.places else ""
+    return next((place.label for place in candidates.places if place.code == code), "")
 
 
 @lru_cache(maxsize=8)

@@ -7,10 +7,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from geotag_core.arrays import Ints
-from geotag_core.learned.kernels import Singles
-from geotag_core.learned.network import Network, logistic
+from geotag_core.learned.network import Network
+from geotag_core.learned.views import Singles
 
-_WIDTHS = (96, 32)
+_WIDTHS = (64, 32)
 _BATCH = 1024
 _EPOCHS = 4
 _RATE = 3e-3
@@ -89,7 +89,8 @@ def gradients(
     first, first_bias, second, second_bias, last, last_bias = layers
     lower = np.maximum(inputs @ first + first_bias, 0)
     upper = np.maximum(lower @ second + second_bias, 0)
-    error = (logistic(upper @ last + last_bias) - chosen) * weight / len(inputs)
+    probability = 0.5 + 0.5 * np.tanh((upper @ last + last_bias) / 2)
+    error = (probability - chosen) * weight / len(inputs)
     at_upper = np.outer(error, last) * (upper > 0)
     at_lower = at_upper @ second.T * (lower > 0)
     return [

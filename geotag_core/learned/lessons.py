@@ -82,7 +82,7 @@ def _by_user(sessions: list[_Session]) -> dict[str, list[int]]:
 
 
 def _busiest_regions(sessions: list[_Session]) -> Iterator[list[_Session]]:
-    """The sessions that start in each square degree, most sessions first, until a world is full."""
+    """The sessions that start in each square degree, busiest first, until a world is full."""
     regions = defaultdict(list)
     for session in sessions:
         regions[round(session[0].lat or 0), round(session[0].lon or 0)].append(session)
@@ -103,7 +103,7 @@ def _lesson(
     rng: random.Random,
     blank: dict[str, None] | None = None,
 ) -> list[Step]:
-    """Ask before a session arrives, sometimes in the middle of one, and at last about hidden photos."""
+    """Ask before a session arrives, sometimes during one, and at last about hidden photos."""
     steps: list[Step] = []
     hidden: list[Photo] = []
     in_all = Counter(session[0].user for session in sessions)

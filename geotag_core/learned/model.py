@@ -7,7 +7,8 @@ import msgspec
 import numpy as np
 
 from geotag_core.errors import GeotagError
-from geotag_core.learned.features import PHOTO_FEATURES, TAG_FEATURES, Gazetteer
+from geotag_core.learned.candidates import Gazetteer
+from geotag_core.learned.features import PHOTO_FEATURES, TAG_FEATURES
 from geotag_core.learned.network import Network
 
 KIND = "geotag-model"
@@ -50,8 +51,8 @@ class Model:
                 raise ValueError(f"its kind is {header.kind!a:.40}")
             if header.format != FORMAT:
                 raise GeotagError(
-                    f"the model has format {header.format}, and this release reads format {FORMAT}; "
-                    "fit it again with `geotag train`"
+                    f"the model has format {header.format}, and this release reads format "
+                    f"{FORMAT}; fit it again with `geotag train`"
                 )
             network = _network(msgspec.json.decode(data, type=_File))
         except (msgspec.DecodeError, ValueError, RecursionError) as error:

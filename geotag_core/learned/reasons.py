@@ -7,7 +7,8 @@ from geotag_core.annotation import Reason
 from geotag_core.arrays import Ints
 from geotag_core.entry import USER
 from geotag_core.evidence import Evidence
-from geotag_core.learned.features import TAG_FEATURES, Candidates
+from geotag_core.learned.candidates import Candidates
+from geotag_core.learned.features import TAG_FEATURES
 from geotag_core.learned.network import Network
 from geotag_core.results import ResultSet
 from geotag_core.times import DAY_S

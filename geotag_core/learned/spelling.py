@@ -1,11 +1,10 @@
 """What a tag's letters say about it, read straight from a packed entry that carries it."""
 
 import numpy as np
-from numpy.typing import NDArray
 
 from geotag_core.arrays import Ints, compiled
 from geotag_core.entry import HEADER, TAG_COUNT
-from geotag_core.learned.kernels import Singles
+from geotag_core.learned.views import Singles
 
 NAMES = ("length", "digits", "this-year", "other-year", "like-typed", "letters-like-typed")
 LENGTH, DIGITS, THIS_YEAR, OTHER_YEAR, LIKE_TYPED, LETTERS_LIKE_TYPED = range(len(NAMES))
@@ -24,16 +23,9 @@ def _next_gram(gram: int, byte: int) -> int:
 
 
 @compiled
-def spelling(
-    query: Ints,
-    query_text: NDArray[np.uint8],
-    words: Ints,
-    text: NDArray[np.uint8],
-    codes: Ints,
-    sources: Ints,
-    year: int,
-) -> Singles:
-    """A row for each tag, all zeros where it has no source. Each `text` is its words as bytes."""
+def spelling(query: Ints, words: Ints, codes: Ints, sources: Ints, year: int) -> Singles:
+    """A row for each tag, all zeros where it has no source."""
+    query_text, text = query.view(np.uint8), words.view(np.uint8)
     typed = np.zeros(_GRAM_SLOTS, np.bool_)
     at = 8 * (HEADER + query[TAG_COUNT])
     for _ in range(query[TAG_COUNT]):

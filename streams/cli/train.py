@@ -1,6 +1,5 @@
 """`geotag train`: fit the learned ranker to your own photos."""
 
-from itertools import chain
 from pathlib import Path
 from typing import Annotated
 
@@ -50,9 +49,12 @@ def command(
         intake.finish(False)
 
     avoid = set().union(*map(examined, streams))
-    course = chain.from_iterable(lessons(photos, avoid, seed) for photos in streams)
     with progress("asking") as advance:
-        answered = list(study(course, seed, advance))
+        answered = [
+            each
+            for photos in streams
+            for each in study(lessons(photos, avoid, seed), seed, advance)
+        ]
     least = _LEAST_QUESTIONS_FROM_SCRATCH if from_scratch else _LEAST_QUESTIONS
     if len(answered) < least:
         raise GeotagError(
