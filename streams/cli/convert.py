@@ -1,6 +1,5 @@
 """`geotag convert`: shows how a source is understood."""
 
-import sys
 from typing import Annotated
 
 import msgspec
@@ -8,6 +7,7 @@ import msgspec
 from streams.cli.groups import flag
 from streams.cli.intake import Intake
 from streams.cli.source_options import SourceArgument, SourceOptions
+from streams.output.terminal import emit
 
 
 def command(
@@ -19,6 +19,5 @@ def command(
     intake = Intake(reading, source)
     for batch in intake.batches():
         lines = (item.raw or msgspec.json.encode(item.event) for item in batch)
-        sys.stdout.buffer.write(b"\n".join(lines) + b"\n")
-        sys.stdout.buffer.flush()
+        emit(b"\n".join(lines) + b"\n")
     intake.finish(strict)

@@ -1,6 +1,5 @@
 """The flags that say where annotations go."""
 
-import sys
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -12,6 +11,7 @@ from geotag_core.annotation import Annotation
 from geotag_core.errors import GeotagError
 from streams.cli.groups import flag
 from streams.output.formats import Format, layout
+from streams.output.terminal import emit
 from streams.sources import Item
 from streams.sources.suffixes import IMAGE_SUFFIXES
 
@@ -45,8 +45,7 @@ class OutputOptions:
 
         def write(items: Sequence[Item], annotations: Sequence[Annotation]) -> None:
             nonlocal header
-            sys.stdout.buffer.write(header + render(annotations))
-            sys.stdout.buffer.flush()
+            emit(header + render(annotations))
             header = b""
             if sidecars:
                 for item, annotation in zip(items, annotations, strict=True):

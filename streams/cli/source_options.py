@@ -57,7 +57,8 @@ class SourceOptions(MappingOptions):
         str | None, _flag("ENCODING", "The text's encoding if it is not Unicode, such as cp1252.")
     ] = None
     number_rows: Annotated[
-        bool, _flag("NUMBER_ROWS", "Give each record its number for an id.", "--number-rows")
+        bool,
+        _flag("NUMBER_ROWS", "With no id column, make ids as in `file.csv:12`.", "--number-rows"),
     ] = False
     user: Annotated[str | None, _flag("USER", "The user of the photos that name none.")] = None
     sort: Annotated[bool, _flag("SORT", "Take the photos in upload order.", "--sort")] = False

@@ -1,10 +1,11 @@
-"""Other people's text on a terminal."""
+"""Standard output and error, and other people's text on a terminal."""
 
 import re
 import sys
 
 # Control characters, line separators, direction overrides and lone surrogates.
 _UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
+_CLEAR_LINE = b"\r\x1b[K"
 
 
 def printable(text: str) -> str:
@@ -15,3 +16,11 @@ def printable(text: str) -> str:
 def tell(message: str) -> None:
     """Print one line on stderr."""
     print(printable(message), file=sys.stderr)
+
+
+def emit(lines: bytes) -> None:
+    """Write whole lines on stdout at once, so that whoever reads the pipe has them."""
+    if sys.stdout.isatty() and sys.stderr.isatty():
+        lines = _CLEAR_LINE + lines  # the progress bar may be on it
+    sys.stdout.buffer.write(lines)
+    sys.stdout.buffer.flush()

@@ -21,6 +21,7 @@ _ANGLE = re.compile(
     rf"(?:{_PART}(?:(?:\s*['′’:]\s*|\s+)(?:{_PART}\s*(?:[\"″”]|'')?)?)?)?)?\s*([NSEW]?)"
 )
 _WKT_POINT = re.compile(r"(?:SRID=4326;)?POINT\s*Z?\s*\(\s*(\S+)\s+([^\s)]+)[^)]*\)", re.IGNORECASE)
+_NUMBER_MARKS = str.maketrans(",．−－", "..--")
 _MOST_CHARS = 100
 
 
@@ -37,7 +38,7 @@ def present(value: Any) -> Any:
 def text(value: Any) -> str:
     if not isinstance(value, str):
         raise ValueError("is not text")
-    if not value.isascii() and re.search("[\udc80-\udcff]", value):
+    if not value.isascii() and re.search("[\ud800-\udfff]", value):
         raise ValueError("is not UTF-8; name the file's encoding, as in --encoding cp1252")
     return value
 
@@ -53,11 +54,12 @@ def unrounded(cell: str) -> str:
 
 def name(value: Any) -> str:
     """An id or a user."""
-    if isinstance(value, float | Decimal) and abs(value) < 2**53 and value == int(value):
+    if isinstance(value, float | Decimal) and abs(float(value)) < 2**53 and value == int(value):
         value = int(value)
     if isinstance(value, int) and not isinstance(value, bool):
         return str(value)
-    return unrounded(text(value))
+    cell = unrounded(text(value))
+    return re.sub(r"\D", "", cell) if len(cell) > 8 and _GROUPED.fullmatch(cell) else cell
 
 
 def flag(value: Any) -> bool:
@@ -68,7 +70,7 @@ def flag(value: Any) -> bool:
 
 def number(value: Any) -> float:
     try:
-        result = float(str(value).replace(",", ".").replace("−", "-"))
+        result = float(str(value).translate(_NUMBER_MARKS))
     except ValueError:
         raise ValueError("is not a number") from None
     if not math.isfinite(result):
@@ -95,7 +97,7 @@ def degrees(value: Any, hemispheres: str) -> float:
     try:
         return number(value)
     except ValueError:
-        cell = str(value).upper().replace(",", ".").replace("−", "-")
+        cell = str(value).upper().translate(_NUMBER_MARKS)
     found = _ANGLE.fullmatch(cell) if len(cell) < _MOST_CHARS else None
     if not found or (found[1] and found[5]):
         raise ValueError("is not an angle in degrees")

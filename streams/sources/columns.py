@@ -136,5 +136,5 @@ def flatten(record: Mapping[str, Any], prefix: str = "", depth: int = 0) -> dict
 
 def listed(names: Iterable[str]) -> str:
     """Column names, for a message."""
-    shown = [name[:40] for name in names if name]
+    shown = [name[:40] for name in names if name and not name.startswith("properties.")]
     return "columns found: " + ", ".join(shown[:80]) + (", …" if len(shown) > 80 else "")

@@ -15,6 +15,7 @@ from streams.sources.opening import Chunks, as_file
 
 _DELIMITERS = ",\t;|"
 _HEADER_WITHIN_LINES = 50
+_TOTALS = frozenset({"total", "totals", "total:", "grand total", "subtotal"})
 
 
 class Header(NamedTuple):
@@ -75,6 +76,8 @@ def read_delimited(
         where, row = each
         if len(row) < least or any(map(str.strip, row[width:])):
             yield Item(where, error=f"the row has {len(row)} cells and the header {width}")
+        elif names[0] == columns.get("id") and row[0].strip().casefold() in _TOTALS:
+            yield Item(where, error="a row of totals is not a photo")
         elif row[-1].strip() != header.names[-1] or _cleaned(row) != header.names:
             padded = row + [""] * (width - len(row))
             yield Row(where, dict(zip(names[:width], padded, strict=False)))

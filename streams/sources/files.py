@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Iterator
 from itertools import islice
+from pathlib import Path
 from typing import Any
 
 from geotag_core.errors import BadRecord, GeotagError
@@ -31,7 +32,7 @@ def read_file(source: str, settings: ReadSettings, warn: Warn) -> Iterator[Item]
     """Raises `GeotagError` if the file is ambiguous, or unreadable from its start."""
     item = None
     try:
-        for item in _Translation(_rows(source, settings, warn), settings, warn).items():
+        for item in _Translation(source, settings, warn).items():
             yield item
     except Damaged as damage:
         if item is None:
@@ -87,8 +88,9 @@ def _check_table(names: list[str], settings: ReadSettings) -> None:
 
 
 class _Translation:
-    def __init__(self, rows: Rows, settings: ReadSettings, warn: Warn) -> None:
-        self._rows = Lookahead(rows)
+    def __init__(self, source: str, settings: ReadSettings, warn: Warn) -> None:
+        self._rows = Lookahead(_rows(source, settings, warn))
+        self._file_name = Path(source).name
         self._settings, self._warn = settings, warn
         self._translator = Translator(settings.columns)
         self._conventions = Conventions(settings, self._coming)
@@ -121,8 +123,8 @@ class _Translation:
             return Item(row.where, error=str(error))
         except Ambiguous as error:
             raise GeotagError(f"{row.where}: {error}; {listed(row.fields)}") from None
-        if self._settings.number_rows:
-            event = {"id": ""} | event | {"id": str(number)}
+        if self._settings.number_rows and not self._has_id(row):
+            event = {"id": f"{self._file_name}:{number}"} | event
         return checked(row.where, event)
 
     def _has_id(self, row: Row | Item) -> bool:
@@ -143,7 +145,7 @@ class _Translation:
 
     def _say_what_is_missing(self) -> None:
         self._say_what_was_not_found()
-        found = self._found | self._settings.columns
+        found = self._found | dict(self._settings.columns)
         names = self._first_names
         unused = [name for name in names if name not in found.values()]
         timed = not found.keys().isdisjoint(("taken", "taken_year"))

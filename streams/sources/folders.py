@@ -106,8 +106,6 @@ def _warn_of(warn: Warn, name: str, message: str) -> None:
 
 
 def _dump(root: Path, settings: ReadSettings, warn: Warn) -> Iterator[Item]:
-    if settings.number_rows:
-        raise GeotagError("--number-rows would give the same ids in each file; read them singly")
     found = False
     for path in _files(root):
         if path.suffix.lower() in RECORD_SUFFIXES and path.is_file():

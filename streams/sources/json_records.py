@@ -43,7 +43,9 @@ class JsonRecords:
 
     def _are_event_names(self, names: tuple[str, ...]) -> bool:
         settings = self._settings
-        if settings.tag_separator or settings.date_order or settings.number_rows:
+        if settings.tag_separator or settings.date_order:
+            return False
+        if settings.number_rows and "id" not in names:
             return False
         if "" in self._roots or not self._roots.isdisjoint(map(plain, names)):
             return False

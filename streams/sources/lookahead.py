@@ -45,7 +45,7 @@ class Lookahead(Generic[T]):
             value, at = self._load(at)
             yield value
         try:
-            while self._waiting < MOST_AHEAD:
+            while self._waiting < MOST_AHEAD and not self._damage:
                 value = next(self._values)
                 self._spool.seek(0, os.SEEK_END)
                 pickle.dump(value, self._spool)
@@ -55,6 +55,8 @@ class Lookahead(Generic[T]):
             return
         except Damaged as damage:
             self._damage = damage
+        except RecursionError:
+            self._damage = Damaged("the next record is nested too deeply")
 
     def _load(self, at: int) -> tuple[T, int]:
         self._spool.seek(at)

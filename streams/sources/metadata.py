@@ -12,6 +12,10 @@ def _no_order(text: str) -> DateOrder:
     raise UnclearOrder
 
 
+def _offset(moment: Moment) -> str:
+    return str(moment.spelled)[19:].lstrip(".0123456789")
+
+
 @dataclass
 class Metadata:
     place: tuple[float, float] | None = None
@@ -42,20 +46,26 @@ class Metadata:
     def over(self, other: "Metadata") -> "Metadata":
         """Both accounts, with this one's position and time where both have them."""
         placed = self if self.place else other
-        taken = self.taken or other.taken
-        # The same time with an offset or with seconds says more.
-        if taken and other.taken:
-            stated = str(taken.spelled)[: 10 if taken.precision_s else None]
-            taken = other.taken if str(other.taken.spelled).startswith(stated) else taken
         return Metadata(
             placed.place,
             placed.accuracy_m,
-            taken,
+            self.taken or other.taken,
             self.keywords + other.keywords,
             self.paths + other.paths,
             self.added + other.added,
             self.warnings + other.warnings,
         )
+
+    def corrects(self, camera: "Metadata") -> "Metadata":
+        """A sidecar's account over the camera's. A time that it merely copies is no correction:
+        the copy may have lost the offset, or gained that of the computer it was edited on."""
+        merged = self.over(camera)
+        if self.taken and camera.taken and not camera.taken.precision_s:
+            clock = str(self.taken.spelled)[: 10 if self.taken.precision_s else 19]
+            offsets = {_offset(self.taken), _offset(camera.taken)} - {""}
+            if str(camera.taken.spelled).startswith(clock) and len(offsets) < 2:
+                merged.taken = camera.taken
+        return merged
 
     def typed(self) -> list[str]:
         """The keywords that a person chose, each once. Of a hierarchy, the leaves count."""

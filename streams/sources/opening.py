@@ -146,7 +146,8 @@ def as_utf8(chunks: Chunks, encoding: str | None) -> Chunks:
     Bytes that are not UTF-8 pass through, so that they spoil one record and not the file.
     """
     head, chunks = peek(chunks, lambda head: len(head) >= 4)
-    encoding = encoding or json.detect_encoding(head)
+    marked = head.startswith((codecs.BOM_UTF8, codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
+    encoding = encoding or (json.detect_encoding(head) if marked else "utf-8")
     if encoding == "utf-8":
         yield from chunks
         return

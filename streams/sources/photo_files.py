@@ -21,6 +21,7 @@ from streams.sources.xmp import MAX_XMP_BYTES, parse_xmp, read_xmp
 
 FLICKR_SIDECAR = re.compile(r"photo_\d+\.json")
 _FLICKR_ORIGINAL = re.compile(r"(?:.*_)?(\d{6,})(?:_[0-9a-f]{10})?_o")
+_SERVICE_FIELDS = frozenset({"uploaded", "user", "views", "private"})
 _ZONE_STEP_S, _WIDEST_ZONE_S = 900, 14 * 3600
 
 
@@ -88,19 +89,16 @@ def read_photo(
     for path in sidecars:
         try:
             if path.suffix.lower() == ".xmp":
-                found = read_xmp(parse_xmp(read_start(path, MAX_XMP_BYTES))).over(found)
+                found = read_xmp(parse_xmp(read_start(path, MAX_XMP_BYTES))).corrects(found)
             else:
                 fields = _json_sidecar(path)
-                found = _metadata(fields, found).over(found)
+                found = _metadata(fields, found).corrects(found)
                 extra |= {k: fields[k] for k in fields.keys() & _SERVICE_FIELDS}
         except (OSError, ValueError) as error:
             found.warnings.append(f"{path.name} is left out: {error}")
     for warning in found.warnings:
         warn(warning)
     return found.event() | dict(sorted(extra.items())), sidecars
-
-
-_SERVICE_FIELDS = frozenset({"uploaded", "user", "views", "private"})
 
 
 def _json_sidecar(path: Path) -> Event:

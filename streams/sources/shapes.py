@@ -58,7 +58,10 @@ def fields_of(record: Any) -> dict[str, Any]:
     if flickr.is_account_export(record):
         return flickr.from_account_export(record)
     if takeout.is_sidecar(record):
-        return {"id": record.get("title"), **takeout.read_sidecar(record)}
+        try:
+            return {"id": record.get("title"), **takeout.read_sidecar(record)}
+        except ValueError as error:
+            raise BadRecord(f"a value in Takeout's record {error}") from None
     if "secret" in record and isinstance(tags := record.get("tags"), str) and "," not in tags:
         record = record | {"tags": tags.split()}  # Flickr's API separates with spaces
     return flatten(record)

@@ -8,6 +8,7 @@ from typing import Literal
 
 from geotag_core.errors import GeotagError
 from streams.sources.items import Item, checked
+from streams.sources.json_lines import decode_line
 
 # An edit or a deletion never overtakes an earlier event for its id.
 _IN_ORDER = """
@@ -28,10 +29,11 @@ def sorted_by(time: Literal["taken", "uploaded"], items: Iterable[Item]) -> Iter
                 if item.photo is None:
                     yield item
                     continue
-                packed = pickle.dumps((item.where, item.event, item.raw))
+                packed = pickle.dumps((item.where, item.raw, None if item.raw else item.event))
                 row = (item.photo.id, getattr(item.photo, time), packed)
                 database.execute("INSERT INTO items VALUES (?, ?, ?)", row)
             for (packed,) in database.execute(_IN_ORDER):
-                yield checked(*pickle.loads(packed))
+                where, raw, event = pickle.loads(packed)
+                yield checked(where, decode_line(raw) if raw else event, raw)
     except sqlite3.OperationalError as error:
         raise GeotagError(f"sorting needs room in the temporary folder, TMPDIR: {error}") from None
