@@ -13,6 +13,7 @@ from geotag_core.metrics import measure
 from geotag_core.photo import Photo
 from geotag_core.protocols import TASKS, Query, Step, feed_protocol, paper_protocol
 from geotag_core.rankers import rank
+from geotag_core.ranking import Ranking
 from streams.evaluation.contenders import Contender
 from streams.evaluation.report import TaskReport, summarise
 from streams.pipeline import Event, Pipeline
@@ -22,6 +23,7 @@ if TYPE_CHECKING:
     from streams.vision.eyes import Eyes
 
 _BATCH = 512
+_Search = tuple[float, int]
 
 
 def set_exams(
@@ -50,7 +52,7 @@ def sit(
 ) -> dict[str, TaskReport]:
     """Score each task among the steps. With `eyes`, only queries that have a match count."""
     pipeline = Pipeline(open_store(None), contenders[0].ranking, eyes=eyes)
-    searches = {contender.ranking.radius_m: contender.ranking for contender in contenders}
+    searches = {_search(contender.ranking): contender.ranking for contender in contenders}
     asked: Counter[str] = Counter()
     marks: defaultdict[str, list[Floats]] = defaultdict(list)
     for photos, queries in _batches(steps):
@@ -60,10 +62,10 @@ def sit(
         for query, look in zip(queries, looks, strict=False):
             asked[query.task] += 1
             evidence = {
-                radius_m: pipeline.evidence(query.photo, ranking, look=look)
-                for radius_m, ranking in searches.items()
+                search: pipeline.evidence(query.photo, ranking, look=look)
+                for search, ranking in searches.items()
             }
-            if eyes is None or evidence[pipeline.ranking.radius_m].matches:
+            if eyes is None or evidence[_search(pipeline.ranking)].matches:
                 marks[query.task].append(_mark(query, contenders, evidence))
             advance(1)
     return {task: summarise(contenders, marks[task], asked[task]) for task in TASKS if asked[task]}
@@ -79,7 +81,14 @@ def _batches(steps: Sequence[Step]) -> Iterator[tuple[list[Photo], list[Query]]]
             )
 
 
-def _mark(query: Query, contenders: Sequence[Contender], evidence: dict[float, Evidence]) -> Floats:
+def _search(ranking: Ranking) -> _Search:
+    """Rankings that agree on this can share their evidence."""
+    return ranking.radius_m, ranking.neighbour_limit
+
+
+def _mark(
+    query: Query, contenders: Sequence[Contender], evidence: dict[_Search, Evidence]
+) -> Floats:
     answer = {tag.key for tag in query.answer}
-    annotations = (rank(evidence[c.ranking.radius_m], c.ranking) for c in contenders)
+    annotations = (rank(evidence[_search(c.ranking)], c.ranking) for c in contenders)
     return np.array([[*measure([t.key for t in a.tags], answer).values()] for a in annotations])

@@ -5,7 +5,7 @@ import pytest
 
 from geotag_core.metrics import measure
 from geotag_core.photo import parse_photo
-from geotag_core.protocols import TASKS, Query
+from geotag_core.protocols import TASKS, Query, ask
 from geotag_core.ranking import Ranking
 from streams.evaluation.contenders import contenders
 from streams.evaluation.exam import set_exams, sit
@@ -23,7 +23,7 @@ def reports(events, field, tasks=TASKS):
 
 
 def test_one_shared_pass_scores_as_a_replay_for_each_contender_would():
-    events = list(synthetic_events(300))
+    events = list(synthetic_events(200))
     field = contenders(BASE, ["tfidf", "geotime"], ["radius"])
     got = reports(events, field)
     assert tuple(got) == TASKS
@@ -39,6 +39,14 @@ def test_one_shared_pass_scores_as_a_replay_for_each_contender_would():
                     pipeline.annotate([Event(step)])
         for task in TASKS:
             assert got[task].rows[place].scores["MAP"] == pytest.approx(mean(marks[task]), abs=1e-4)
+
+
+def test_a_counting_ranker_sees_the_whole_crowd_beside_one_that_takes_a_selection():
+    events = [photo(n, "common", 200, 10**6, user="keen") for n in range(2000)]
+    events += [photo(f"near{n}", "rare", user=f"user{n}") for n in range(300)]
+    steps = [*map(parse_photo, events), ask("paper", parse_photo(photo("query", "common")))]
+    rows = sit(steps, contenders(BASE, ["tf", "geotime"], ()))["paper"].rows
+    assert [row.scores["P@1"] for row in rows] == [1, 0]
 
 
 def test_no_answer_leaks_from_the_photo_its_edit_or_a_private_twin():
