@@ -5,7 +5,7 @@ Each photo costs a GEOSEARCH, an MGET of what that found, a Python loop, and a w
 
 import json
 import time
-from collections import Counter
+from collections import defaultdict
 from typing import Any
 
 from redis import Redis
@@ -25,7 +25,7 @@ def annotate(redis: Redis, photo: Photo) -> list[tuple[str, float]]:
         _PLACES, longitude=photo.lon, latitude=photo.lat, radius=300, unit="m", withdist=True
     )
     records: Any = redis.mget([member for member, _ in found]) if found else []
-    scores: dict[str, float] = Counter()
+    scores: defaultdict[str, float] = defaultdict(float)
     for (_, distance_m), record in zip(found, map(json.loads, records), strict=True):
         gap_s = abs(record["taken"] - (photo.taken or 0))
         weight = 1 / (len(record["tags"]) * (1 + distance_m) * (1 + gap_s))
@@ -35,7 +35,7 @@ def annotate(redis: Redis, photo: Photo) -> list[tuple[str, float]]:
 
 
 def index(writes: Pipeline, photo: Photo) -> None:
-    if photo.tags:
+    if photo.tags and photo.lat is not None and photo.lon is not None:
         key, tags = f"photo:{photo.id}", [tag.key for tag in photo.tags]
         writes.geoadd(_PLACES, (photo.lon, photo.lat, key))
         writes.set(key, json.dumps({"taken": photo.taken or 0, "tags": tags}))

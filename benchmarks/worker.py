@@ -65,7 +65,7 @@ def _caught_up(port: int, photos: int) -> bool:
 
 async def _latencies_s(bench: Bench, child: Product, address: str, namespace: str) -> list[float]:
     """From when each photo was due to be sent, so a stalled sender hides nothing, to its tags."""
-    events = [event | {"deleted": False} for event in bench.stream.newcomers(bench.requests)]
+    events = bench.stream.newcomers(bench.requests)
     annotations = AIOKafkaConsumer(f"{namespace}.annotations", bootstrap_servers=address)
     async with AIOKafkaProducer(bootstrap_servers=address) as producer, annotations:
         await annotations.seek_to_end()
