@@ -2,8 +2,8 @@
 
 import asyncio
 import logging
-from collections.abc import AsyncIterator, Awaitable
-from contextlib import asynccontextmanager, suppress
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
 from typing import Any
 
 from aiokafka import AIOKafkaConsumer
@@ -11,10 +11,10 @@ from aiokafka.admin import AIOKafkaAdminClient
 from aiokafka.errors import KafkaConnectionError, KafkaError
 
 from geotag_core.errors import GeotagError
+from streams.kafka.internals import quietly, stop_consumer
 from streams.kafka.settings import KafkaSettings
 
 PATIENCE_S = 30.0
-_CLOSING_S = 3.0
 
 
 class KafkaUnavailable(GeotagError):
@@ -42,7 +42,12 @@ async def reaching(kafka: KafkaSettings, within_s: float = PATIENCE_S) -> AsyncI
     try:
         async with asyncio.timeout(within_s):
             yield
-    except (KafkaError, OSError) as error:
+    except asyncio.CancelledError:
+        if (task := asyncio.current_task()) and task.cancelling():
+            raise
+        # Not ours: aiokafka cancelled something of its own that we were waiting on.
+        raise KafkaUnavailable(f"cannot use Kafka at {kafka.address}: connection closed") from None
+    except (KafkaError, OSError, AssertionError) as error:  # it asserts that it knows a broker
         if isinstance(error, TimeoutError):
             cause = "no answer in time"
         elif isinstance(error, KafkaConnectionError) and "bootstrap" in str(error):
@@ -50,12 +55,6 @@ async def reaching(kafka: KafkaSettings, within_s: float = PATIENCE_S) -> AsyncI
         else:
             cause = str(error)
         raise KafkaUnavailable(f"cannot use Kafka at {kafka.address}: {cause}") from error
-
-
-async def close(closing: Awaitable[None]) -> None:
-    """Await a client's last goodbye, but not for long, since the broker may be gone."""
-    with suppress(KafkaError, OSError):
-        await asyncio.wait_for(closing, _CLOSING_S)
 
 
 @asynccontextmanager
@@ -74,7 +73,7 @@ async def open_consumer(kafka: KafkaSettings, **options: Any) -> AsyncIterator[A
             await consumer.start()
         yield consumer
     finally:
-        await close(consumer.stop())
+        await stop_consumer(consumer)
 
 
 @asynccontextmanager
@@ -86,4 +85,4 @@ async def open_admin(kafka: KafkaSettings) -> AsyncIterator[AIOKafkaAdminClient]
             await admin.start()
             yield admin
     finally:
-        await close(admin.close())
+        await quietly(admin.close())

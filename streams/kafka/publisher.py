@@ -9,7 +9,8 @@ from aiokafka import AIOKafkaProducer
 from aiokafka.errors import KafkaError, MessageSizeTooLargeError, RecordListTooLargeError
 from aiokafka.partitioner import murmur2
 
-from streams.kafka.clients import close, reaching
+from streams.kafka.clients import reaching
+from streams.kafka.internals import stop_producer
 from streams.kafka.settings import KafkaSettings
 
 Headers = Sequence[tuple[str, bytes | None]]
@@ -51,17 +52,13 @@ class Publisher:
                     await self._producer.start()
                 await _send(self._producer, messages)
         except BaseException:
-            # What it still has queued must not surface later, behind newer messages.
             await self._disconnect()
             raise
 
     async def _disconnect(self) -> None:
         producer, self._producer = self._producer, None
         if producer is not None:
-            await close(producer.stop())
-            # stop() flushes first. If that was cut short, the sender would go on retrying.
-            await close(producer._sender.close())
-            await close(producer.client.close())
+            await stop_producer(producer)
 
 
 async def _send(producer: AIOKafkaProducer, messages: Iterable[Message]) -> None:

@@ -16,6 +16,8 @@ from aiokafka.errors import (
 )
 from aiokafka.structs import OffsetAndMetadata
 
+from streams.kafka.internals import Offsets, commit_once, own_offsets
+
 SESSION_S = 8
 # The group cannot have given the partitions away this soon after it accepted a commit.
 _LEASE_S = SESSION_S / 2
@@ -49,7 +51,7 @@ class Tenure:
     def certain(self) -> bool:
         return not self.lost and time.monotonic() - self._confirmed_at < _LEASE_S
 
-    async def begin(self, committed: Mapping[TopicPartition, OffsetAndMetadata]) -> None:
+    async def begin(self, committed: Offsets) -> None:
         first = await self._consumer.beginning_offsets(self.partitions) if self.partitions else {}
         if self.lost:
             return
@@ -74,8 +76,7 @@ class Tenure:
             if self.lost or not self.next_offsets:
                 return
             asked_at = time.monotonic()
-            # This also finds the coordinator, if it has moved.
-            if await self._consumer.committed(self.partitions[0]) is None and self.begun:
+            if self.partitions[0] not in await own_offsets(self._consumer) and self.begun:
                 raise KafkaError(f"{self.partitions[0].topic} was deleted; reading it afresh")
             if self.lost:
                 return
@@ -84,9 +85,7 @@ class Tenure:
                 for at, offset in self.next_offsets.items()
             }
             try:
-                # One attempt. The public `commit` retries while a topic is unknown, and so would
-                # plant a deleted topic's offsets on its successor.
-                await self._consumer._coordinator._do_commit_offsets(None, offsets)
+                await commit_once(self._consumer, offsets)
                 self._confirmed_at = asked_at
             except (IllegalGenerationError, RebalanceInProgressError, UnknownMemberIdError):
                 self.lost = True

@@ -6,10 +6,10 @@ from collections.abc import Mapping
 from aiokafka import TopicPartition
 from aiokafka.admin import NewTopic
 from aiokafka.errors import KafkaError, TopicAlreadyExistsError, for_code
-from aiokafka.structs import OffsetAndMetadata
 
 from geotag_core.errors import GeotagError
 from streams.kafka.clients import open_admin, open_consumer, reaching
+from streams.kafka.internals import Offsets, group_offsets
 from streams.kafka.settings import KafkaSettings
 
 LARGEST_RECORD_BYTES = 16 << 20
@@ -80,17 +80,11 @@ async def extent(kafka: KafkaSettings, topic: str) -> dict[TopicPartition, range
     return {partition: range(first[partition], end[partition]) for partition in partitions}
 
 
-async def committed(kafka: KafkaSettings, group: str) -> dict[TopicPartition, OffsetAndMetadata]:
+async def committed(kafka: KafkaSettings, group: str) -> Offsets:
     async with open_admin(kafka) as admin:
         while True:
             try:
-                coordinator = await admin.find_coordinator(group)
-                # Through a consumer first: the admin client takes a coordinator that is still
-                # loading for a group without offsets, where a consumer waits for it.
-                async with open_consumer(kafka, group_id=group) as consumer:
-                    await consumer.committed(TopicPartition(kafka.topics.photos, 0))
-                offsets = await admin.list_consumer_group_offsets(group, coordinator)
-                return {partition: at for partition, at in offsets.items() if at.offset >= 0}
+                return await group_offsets(admin, group)
             except KafkaError as error:
                 if not error.retriable:
                     raise

@@ -1,6 +1,7 @@
 """The Faust app: two agents, each fed whole micro-batches from its own topic and group."""
 
 import asyncio
+import logging
 import signal
 from collections.abc import Callable, Iterator
 from contextlib import AsyncExitStack, contextmanager
@@ -10,12 +11,14 @@ import faust
 import structlog
 from faust.app.base import BootStrategy
 
+from geotag_core.photo import parse_photo
 from streams.kafka.messages import Decoder
 from streams.kafka.publisher import Publisher
 from streams.kafka.settings import KafkaSettings
 from streams.kafka.tenure import Batch, PartitionsLost
 from streams.kafka.topics import OWN_TOPICS, create_missing
-from streams.pipeline import Pipeline
+from streams.pipeline import Event, Pipeline
+from streams.stores import open_store
 from streams.worker import metrics
 from streams.worker.feed import Feed
 from streams.worker.health import Health
@@ -46,7 +49,8 @@ class _Boot(BootStrategy):
 
 class _App(faust.App):
     BootStrategy = _Boot
-    logger = faust.App.logger
+    logger = logging.getLogger("faust.app")
+    starved: asyncio.Event
 
     async def on_first_start(self) -> None:
         """Make no data directory: the tables are in Redis, and the disk may be read-only."""
@@ -65,8 +69,9 @@ def _handling(batch: Batch, stream: str) -> Iterator[None]:
 
 def build_app(
     name: str, photos: Feed, annotate: Annotate, indexed: Feed, count: Count, sweep: Sweep
-) -> faust.App:
+) -> _App:
     app = _App(name, web_enabled=False)
+    app.starved = asyncio.Event()
 
     @app.agent(app.channel(), name="annotate")
     async def annotate_agent(batches: faust.StreamT[Batch]) -> None:
@@ -82,19 +87,24 @@ def build_app(
 
     async def feed_agents() -> None:
         app.flow_control.resume()  # Faust would on its own consumer's first assignment
-        await asyncio.gather(
-            photos.run(lambda batch: annotate_agent.send(value=batch)),
-            indexed.run(lambda batch: statistics_agent.send(value=batch)),
-        )
-
-    async def keep_sweeping() -> None:
-        while True:
-            await sweep()
-            await asyncio.sleep(1)
+        try:
+            await asyncio.gather(
+                photos.run(lambda batch: annotate_agent.send(value=batch)),
+                indexed.run(lambda batch: statistics_agent.send(value=batch)),
+                sweep.run(),
+            )
+        finally:
+            app.starved.set()
 
     app.task(feed_agents)
-    app.task(keep_sweeping)
     return app
+
+
+def _warm_up(pipeline: Pipeline) -> None:
+    """Load the compiled code and the model on a scratch index, so that no real photo waits."""
+    event = {"lat": 1, "lon": 1, "taken": "2020-01-01T00:00", "user": "a"}
+    photos = [parse_photo(event | {"id": n, "tags": ["a", f"b{n}"]}) for n in (1, 2, 3, 1)]
+    Pipeline(open_store(None), pipeline.ranking).annotate([Event(photo) for photo in photos])
 
 
 async def run_worker(settings: WorkerSettings) -> None:
@@ -128,7 +138,7 @@ async def run_worker(settings: WorkerSettings) -> None:
             await enter(serve_probes(settings.http_host, settings.http_port, health, busy_s))
         await annotating.call_unguarded(lambda pipeline: pipeline.store.ping())
         await create_missing(kafka, "photos", *OWN_TOPICS)
-        await annotating.call(lambda _: None)
+        await annotating.call(_warm_up)
 
         publishers = [await enter(Publisher(kafka)) for _ in range(3)]
         app = build_app(
@@ -142,7 +152,10 @@ async def run_worker(settings: WorkerSettings) -> None:
         stack.push_async_callback(app.stop)
         await app.start()
         log.info("started", kafka=kafka.address, namespace=kafka.namespace, topic=topics.photos)
-        await stop.wait()
+        ends = [asyncio.create_task(event.wait()) for event in (stop, app.starved)]
+        await asyncio.wait(ends, return_when=asyncio.FIRST_COMPLETED)
+        if not stop.is_set():
+            raise RuntimeError("the agents are no longer fed")
 
         health.expect("worker", "stopping")
         within_s = 1 if health.failing else _FINISH_S

@@ -1,5 +1,6 @@
 """What each agent does with a batch. docs/failures.md says what a crash at each step does."""
 
+import asyncio
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
 from typing import TypeVar
@@ -129,9 +130,10 @@ class Count(_Step):
 class Sweep(_Step):
     """Logs queued writes. It is also how an idle worker notices that Redis or the index is gone."""
 
-    async def __call__(self) -> None:
+    async def run(self) -> None:
         def attempt() -> Awaitable[int]:
             return logbook.log_queued(self.index, self.publisher, self.topics.indexed)
 
-        while await self._persist(attempt, None) >= BATCH:
-            pass
+        while True:
+            if await self._persist(attempt, None) < BATCH:
+                await asyncio.sleep(1)

@@ -115,9 +115,11 @@ def audit(live):
     alive = [photo for photo in final.values() if not photo.deleted]
     assert live.held() == {photo.id: [tag.label for tag in photo.tags] for photo in alive}
     live.assert_tables(alive, tags)
-    logged = {r.id: r.revision for r in map(logged_record, live.read(live.topics.indexed))}
+    # Not revisions: a worker that wakes may write an event once more, and then log nothing.
+    on_log = map(logged_record, live.read(live.topics.indexed))
+    logged = {r.id: (r.photo, r.version, r.origin) for r in on_log}
     with live.store() as store:
-        held = {record.id: record.revision for record in store.records()}
+        held = {r.id: (r.photo, r.version, r.origin) for r in store.records()}
     assert logged == held, "the log does not end on what Redis holds"
 
     return tally | Counter(

@@ -1,0 +1,74 @@
+"""Where aiokafka 0.14's public calls would break our promise, and we reach past them."""
+
+import asyncio
+from collections.abc import Awaitable, Mapping
+
+from aiokafka import AIOKafkaConsumer, AIOKafkaProducer, TopicPartition
+from aiokafka.admin import AIOKafkaAdminClient
+from aiokafka.errors import for_code
+from aiokafka.protocol.commit import OffsetFetchRequest
+from aiokafka.structs import OffsetAndMetadata
+
+Offsets = Mapping[TopicPartition, OffsetAndMetadata]
+_CLOSING_S = 3.0
+
+
+async def _offsets(asking: Awaitable[object]) -> Offsets:
+    """The public calls skip the reply's own error code, and so take a coordinator that is loading
+    or has moved for a group without offsets."""
+    reply = (await asking).to_object()  # type: ignore[attr-defined]
+    found = [(topic["topic"], at) for topic in reply["topics"] for at in topic["partitions"]]
+    for code in (reply["error_code"], *(at["error_code"] for _, at in found)):
+        if code:
+            raise for_code(code)
+    return {
+        TopicPartition(topic, at["partition"]): OffsetAndMetadata(at["offset"], at["metadata"])
+        for topic, at in found
+        if at["offset"] >= 0
+    }
+
+
+async def group_offsets(admin: AIOKafkaAdminClient, group: str) -> Offsets:
+    coordinator = await admin.find_coordinator(group)
+    return await _offsets(admin._send_request(OffsetFetchRequest(group, None), coordinator))
+
+
+async def own_offsets(consumer: AIOKafkaConsumer) -> Offsets:
+    coordinator = consumer._coordinator
+    await coordinator.ensure_coordinator_known()
+    return await _offsets(coordinator._send_req(OffsetFetchRequest(coordinator.group_id, None)))
+
+
+async def commit_once(consumer: AIOKafkaConsumer, offsets: Offsets) -> None:
+    """`commit` retries while a topic is unknown, and so can plant a deleted topic's offsets on
+    its successor."""
+    await consumer._coordinator._do_commit_offsets(None, offsets)
+
+
+async def quietly(closing: Awaitable[None]) -> None:
+    """Await a goodbye, briefly. With the broker gone it may hang, or raise even CancelledError."""
+    task = asyncio.ensure_future(closing)
+    task.add_done_callback(lambda done: done.cancelled() or done.exception())
+    try:
+        await asyncio.wait([task], timeout=_CLOSING_S)
+    finally:
+        task.cancel()
+
+
+async def stop_consumer(consumer: AIOKafkaConsumer) -> None:
+    """A `stop` that fails halfway leaves heartbeats going: a member that holds partitions and
+    reads none."""
+    await quietly(consumer.stop())
+    for name in ("_coordination_task", "_heartbeat_task", "_commit_refresh_task"):
+        if task := getattr(consumer._coordinator, name, None):
+            task.cancel()
+    if consumer._fetcher:
+        await quietly(consumer._fetcher.close())
+    await quietly(consumer._client.close())
+
+
+async def stop_producer(producer: AIOKafkaProducer) -> None:
+    """`stop` flushes first, and what is still queued must not surface behind newer messages."""
+    await quietly(producer._sender.close())
+    await quietly(producer.client.close())
+    await quietly(producer.stop())
