@@ -8,18 +8,19 @@ SERVERS := redis-server java mvn
 
 .PHONY: help demo test lint bench up down tools schemas
 .DELETE_ON_ERROR:
+.NOTPARALLEL:
 
 help: ## List these targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / {printf "make %-9s %s\n", $$1, $$2}' $(MAKEFILE_LIST)
 
-demo: .venv/.installed $(SAMPLE) ## Annotate a synthetic city's photos, with no server
+demo: .venv/.compiled $(SAMPLE) ## Annotate a synthetic city's photos, with no server
 	$(BIN)/geotag replay $(SAMPLE) --top 5 --format table > demo/annotations.txt
-	@echo; echo "Suggestions for the last photos of a synthetic city (all are in demo/annotations.txt):"
-	@echo; head -n 1 demo/annotations.txt; tail -n 15 demo/annotations.txt
-	@echo; echo "To see the city on a map at http://127.0.0.1:8000/, run:"
+	@echo; echo "After 5,000 photos of a synthetic city, strangers upload eight with nothing but a position:"
+	@echo; head -n 1 demo/annotations.txt; tail -n 8 demo/annotations.txt
+	@echo; echo "The rest are in demo/annotations.txt. To see the city on a map at http://127.0.0.1:8000/, run:"
 	@echo "$(BIN)/geotag serve $(SAMPLE)"
 
-test: tools lint ## Run every check, on real Kafka and Redis; ARGS go to pytest
+test: tools lint .venv/.compiled ## Run every check, on real Kafka and Redis; ARGS go to pytest
 	$(BIN)/pytest $(ARGS)
 
 lint: .venv/.installed-dev ## Check style, types and the import rule
@@ -28,7 +29,7 @@ lint: .venv/.installed-dev ## Check style, types and the import rule
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-bench: .venv/.installed-dev ## Measure speed and memory; ARGS go to the benchmark
+bench: .venv/.installed-dev .venv/.compiled ## Measure speed and memory; ARGS go to the benchmark
 	@deploy/local/install.sh $(SERVERS)
 	$(BIN)/python -m benchmarks $(ARGS)
 
@@ -50,12 +51,18 @@ $(BIN)/pip:
 		{ echo "Python 3.11 or later is needed: make PYTHON=/path/to/python3.11" >&2; exit 1; }
 	$(PYTHON) -m venv .venv
 
-# The short replay compiles numba's kernels into its cache, so that no later command waits for them.
 .venv/.installed .venv/.installed-dev: pyproject.toml | $(BIN)/pip
 	$(BIN)/pip install --quiet --editable '.$(if $(filter %-dev,$@),[dev])'
-	$(BIN)/python -m streams.synthetic 300 | $(BIN)/geotag replay - > /dev/null
 	@touch .venv/.installed $@
+
+# Numba notices an edit to a kernel's own file, but not to what the kernel takes from another.
+.venv/.compiled: $(shell find geotag_core -name '*.py' 2>/dev/null) | .venv/.installed
+	@find geotag_core streams -name '*.nb[ic]' -delete
+	@$(BIN)/python -m compileall -q geotag_core streams
+	@echo "Compiling the ranking kernels, once"
+	$(BIN)/python -m streams.warm_up
+	@touch $@
 
 $(SAMPLE): streams/synthetic.py | .venv/.installed
 	@mkdir -p $(@D)
-	$(BIN)/python -m streams.synthetic 5000 > $@
+	$(BIN)/python -m streams.synthetic 5000 --visitors > $@

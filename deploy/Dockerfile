@@ -10,10 +10,7 @@ COPY --from=build /opt/geotag /opt/geotag
 ENV PATH=/opt/geotag/bin:$PATH NUMBA_CACHE_DIR=/var/cache/geotag
 RUN useradd --uid 10001 --create-home geotag && install -d -o geotag "$NUMBA_CACHE_DIR"
 USER 10001
-# Compile the kernels now, and not at each start.
-RUN python -m streams.synthetic 300 > /tmp/city.jsonl \
-    && geotag replay /tmp/city.jsonl > /dev/null \
-    && rm /tmp/city.jsonl
+RUN python -m streams.warm_up
 
 EXPOSE 8000
 ENTRYPOINT ["geotag"]

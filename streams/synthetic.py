@@ -8,7 +8,7 @@ import sys
 import time
 from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import accumulate, count, islice, product
+from itertools import accumulate, chain, count, islice, product
 from random import Random
 from typing import Annotated, Any
 
@@ -219,6 +219,14 @@ def synthetic_events(
     return islice(_feed(Random(seed), centre, crowd), count)
 
 
+def _visitors(seed: int, centre: tuple[float, float], crowd: bool) -> Iterator[dict[str, Any]]:
+    """A stranger's untagged photo at each of the best-known landmarks, named after it."""
+    for place in _City(Random(seed)).landmarks[:8]:
+        name = next(iter(place.tags))
+        lat, lon = _position(centre, place.east_m, place.north_m, crowd)
+        yield {"id": f"at {name}", "lat": lat, "lon": lon}
+
+
 def main() -> None:
     import typer
 
@@ -228,9 +236,13 @@ def main() -> None:
         lat: Annotated[float, typer.Option(min=-90, max=90, help="The centre.")] = CENTRE[0],
         lon: Annotated[float, typer.Option(min=-180, max=180, help="The centre.")] = CENTRE[1],
         crowd: Annotated[bool, typer.Option("--crowd", help="All within 300 m.")] = False,
+        visitors: Annotated[
+            bool, typer.Option("--visitors", help="End with untagged photos of eight landmarks.")
+        ] = False,
     ) -> None:
         """Print a synthetic city's photo events as JSON Lines."""
-        for event in synthetic_events(count, seed, centre=(lat, lon), crowd=crowd):
+        events = synthetic_events(count, seed, centre=(lat, lon), crowd=crowd)
+        for event in chain(events, _visitors(seed, (lat, lon), crowd) if visitors else ()):
             sys.stdout.buffer.write(msgspec.json.encode(event) + b"\n")
 
     typer.run(write)

@@ -8,6 +8,8 @@ import numpy as np
 import pytest
 
 from geotag_core.photo import parse_photo
+from geotag_core.tags import make_tag
+from streams import Annotator
 from streams.synthetic import CENTRE, synthetic_events
 
 
@@ -66,3 +68,14 @@ def test_the_command_prints_the_same_feed_in_another_process():
     output = subprocess.check_output([sys.executable, "-m", "streams.synthetic", *flags])
     expected = synthetic_events(20, 2, centre=(-33.9, 18.4), crowd=True)
     assert [json.loads(line) for line in output.splitlines()] == list(expected)
+
+
+def test_each_of_the_demos_visitors_is_offered_the_landmark_it_stands_at():
+    command = [sys.executable, "-m", "streams.synthetic", "5000", "--visitors"]
+    events = subprocess.check_output(command).splitlines()
+    annotator = Annotator(ranker="tf", radius_m=60, top=4)
+    annotator.index(events[:5000])
+    assert len(events) == 5008
+    for annotation in annotator.annotate_many(events[5000:]):
+        landmark = make_tag(annotation.id.removeprefix("at "))
+        assert landmark.key in [tag.key for tag in annotation.tags]
