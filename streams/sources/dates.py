@@ -68,7 +68,7 @@ def read_moment(value: Any, order_of: OrderOf) -> Moment | None:
         return _read(text, order_of)
     except UnclearOrder:
         raise
-    except (ValueError, OverflowError):
+    except (ValueError, ArithmeticError):
         raise ValueError("is not understood as a time") from None
 
 

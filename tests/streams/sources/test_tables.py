@@ -114,12 +114,21 @@ def test_date_spellings(tmp_path, cell, taken, precision_s):
 
 
 @pytest.mark.parametrize(
-    "cell", ["last summer", "17:42.0", "2020-02-30", "3 Feb", "1.58E+09", "2020-02-03 10:00 IST"]
+    "cell",
+    [
+        "last summer",
+        "17:42.0",
+        "2020-02-30",
+        "3 Feb",
+        "3 Feb 2020 1:" + "9" * 40,
+        "1.58E+09",
+        "2020-02-03 10:00 IST",
+    ],
 )
 def test_a_time_that_is_not_understood_is_reported(tmp_path, cell):
     bad, good = items(table(tmp_path, "taken", cell, "2020-01-01"))
     assert (bad.where, good.error) == ("line 2", None)
-    assert f"taken {cell!r}" in bad.error
+    assert f"taken {cell!r:.60}" in bad.error
 
 
 def test_the_order_of_day_and_month_comes_from_anywhere_in_the_file(tmp_path):
