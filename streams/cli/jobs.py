@@ -44,7 +44,13 @@ def pipelines(
             eyes.close()
 
 
-def run_job(kafka: KafkaSettings, opener: Opener, job: Callable[["History"], Awaitable[T]]) -> T:
+def run_job(
+    kafka: KafkaSettings,
+    opener: Opener,
+    job: Callable[["History"], Awaitable[T]],
+    *,
+    create: bool = True,
+) -> T:
     """Run a job that ends. Unlike a worker it waits out no outage; it can be run again instead."""
     from streams import logs
     from streams.kafka.publisher import Publisher
@@ -58,7 +64,8 @@ def run_job(kafka: KafkaSettings, opener: Opener, job: Callable[["History"], Awa
     async def run() -> T:
         async with Index(kafka, opener) as index, Publisher(kafka) as publisher:
             await index.call_unguarded(lambda pipeline: pipeline.store.ping())
-            await create_missing(kafka, *OWN_TOPICS)
+            if create:
+                await create_missing(kafka, *OWN_TOPICS)
             return await job(History(kafka, index, publisher))
 
     return asyncio.run(run())

@@ -16,7 +16,8 @@ def command(store: StoreOptions, kafka: KafkaOptions, images: ImageOptions) -> N
     If interrupted, it resumes when run again. Running workers wait for it, then go on. Give it
     the workers' image flags, so that it can extract image features again.
     """
-    settings = kafka.settings(store.namespace)
+    settings, bar = kafka.settings(store.namespace), partial(progress, "rebuild")
     with pipelines(store, None, images) as opener:
-        restored = run_job(settings, opener, lambda job: job.rebuild(partial(progress, "rebuild")))
+        # A log created here would be empty, and a mistyped flag would then pass for a rebuild.
+        restored = run_job(settings, opener, lambda job: job.rebuild(bar), create=False)
     tell(f"{settings.topics.indexed}: {restored} log records restored; the index is whole")

@@ -28,19 +28,18 @@ def command(
 
     settings, intake = kafka.settings(namespace), Intake(reading, source, batch=2048)
 
-    async def send() -> None:
-        await create_missing(settings, "photos")
-        async with Publisher(settings) as publisher:
+    topic, publisher = settings.topics.photos, Publisher(settings)
+    # The source is read outside the event loop, where Ctrl-C can interrupt a wait on a pipe.
+    with asyncio.Runner() as loop:
+        loop.run(create_missing(settings, "photos"))
+        try:
             for items in intake.batches():
-                await publisher.publish(
-                    Message(
-                        settings.topics.photos,
-                        item.photo.id.encode(),
-                        item.raw or msgspec.json.encode(item.event),
-                    )
-                    for item in items
-                    if item.photo
-                )
-
-    asyncio.run(send())
+                messages = [
+                    Message(topic, i.photo.id.encode(), i.raw or msgspec.json.encode(i.event))
+                    for i in items
+                    if i.photo
+                ]
+                loop.run(publisher.publish(messages))
+        finally:
+            loop.run(publisher.close())
     intake.finish(strict)

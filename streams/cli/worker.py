@@ -2,6 +2,7 @@
 
 import asyncio
 import gc
+import signal
 import sys
 from typing import Annotated, Any, Literal
 from urllib.parse import unquote, urlsplit
@@ -58,6 +59,8 @@ def command(
 
         raise typer.Exit(0 if asyncio.run(check_input(settings, decode)) else 1)
 
+    # Until the worker takes the signal over, it holds nothing that needs finishing.
+    signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))
     from streams import logs
     from streams.worker.app import WorkerSettings, run_worker
 

@@ -39,7 +39,7 @@ class Publisher:
         return self
 
     async def __aexit__(self, *_: object) -> None:
-        await self._disconnect()
+        await self.close()
 
     async def publish(self, messages: Iterable[Message]) -> None:
         """Raises `KafkaUnavailable`, after which any of the messages may have been written."""
@@ -52,10 +52,10 @@ class Publisher:
                     await self._producer.start()
                 await _send(self._producer, messages)
         except BaseException:
-            await self._disconnect()
+            await self.close()
             raise
 
-    async def _disconnect(self) -> None:
+    async def close(self) -> None:
         producer, self._producer = self._producer, None
         if producer is not None:
             await stop_producer(producer)

@@ -5,6 +5,7 @@ from collections.abc import Mapping
 
 from aiokafka import TopicPartition
 from aiokafka.admin import NewTopic
+from aiokafka.admin.config_resource import ConfigResource, ConfigResourceType
 from aiokafka.errors import KafkaError, TopicAlreadyExistsError, for_code
 
 from geotag_core.errors import GeotagError
@@ -59,6 +60,15 @@ async def create_missing(kafka: KafkaSettings, *roles: str) -> None:
                 raise KafkaError(f"cannot create {name}: {message or for_code(code).__name__}")
         while missing - set(await admin.list_topics()):
             await asyncio.sleep(0.1)
+
+
+async def cleanup_policy(kafka: KafkaSettings, topic: str) -> str | None:
+    """None if Kafka will not say, as when the login may not read a topic's settings."""
+    async with open_admin(kafka) as admin:
+        asked = ConfigResource(ConfigResourceType.TOPIC, topic, {"cleanup.policy": None})
+        [reply] = await admin.describe_configs([asked])
+    [resource] = reply.to_object()["resources"]
+    return next((entry["config_value"] for entry in resource["config_entries"]), None)
 
 
 async def partitions_of(kafka: KafkaSettings, topic: str) -> list[TopicPartition]:

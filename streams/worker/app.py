@@ -16,7 +16,7 @@ from streams.kafka.messages import Decoder
 from streams.kafka.publisher import Publisher
 from streams.kafka.settings import KafkaSettings
 from streams.kafka.tenure import Batch, PartitionsLost
-from streams.kafka.topics import OWN_TOPICS, create_missing
+from streams.kafka.topics import OWN_TOPICS, cleanup_policy, create_missing
 from streams.pipeline import Event, Pipeline
 from streams.stores import open_store
 from streams.worker import metrics
@@ -139,6 +139,13 @@ async def run_worker(settings: WorkerSettings) -> None:
         await annotating.call_unguarded(lambda pipeline: pipeline.store.ping())
         await create_missing(kafka, "photos", *OWN_TOPICS)
         await annotating.call(_warm_up)
+        if (policy := await cleanup_policy(kafka, topics.indexed)) not in (None, "compact"):
+            log.error(
+                "the log of indexed photos can expire, and a rebuild would then miss photos; "
+                "set its cleanup.policy to compact",
+                topic=topics.indexed,
+                policy=policy,
+            )
 
         publishers = [await enter(Publisher(kafka)) for _ in range(3)]
         app = build_app(

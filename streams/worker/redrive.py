@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import AsyncIterator, Callable, Iterable
 from itertools import islice
 
-from geotag_core.errors import BadRecord, GeotagError
+from geotag_core.errors import GeotagError
 from streams.kafka.dead_letters import DeadLetter, Forgotten, read_letters
 from streams.kafka.messages import Arrival, Decoder
 from streams.kafka.reader import length
@@ -57,9 +57,8 @@ async def redrive_letters(
             return False
         try:
             barred = forgotten.covers(arrival.photo(decode).user, arrival.origin)
-        except BadRecord as error:
-            still_bad(arrival, str(error))
-            return False
+        except Exception:
+            return True  # annotating will fail on it in the same way, and say why
         tally["forgotten"] += barred
         return not barred
 

@@ -79,6 +79,22 @@ def test_an_interrupted_rebuild_resumes_and_is_not_whole_before_its_end(live):
     live.assert_tables(parsed(events))
 
 
+def test_a_rebuild_needs_a_log_and_brings_an_old_snapshot_up_to_date(live):
+    assert "no topic" in live.run("rebuild", status=2).stderr
+    live.run("load", live.file([photo("a", "old", "both"), photo("b", "deleted")]))
+    with redis.Redis.from_url(live.redis_url) as client:
+        snapshot = {key: client.dump(key) for key in client.keys(f"{live.kafka.namespace}:*")}
+        later = [photo("a", "new", "both"), photo("c", "added")]
+        live.run("load", live.file([*later, photo("b", deleted=True)]))
+        lose_redis(live)
+        for key, data in snapshot.items():
+            client.restore(key, 0, data)
+
+    live.run("rebuild")
+
+    live.assert_tables(parsed(later), ["old", "deleted"])
+
+
 def test_what_reached_redis_without_kafka_is_logged_by_a_worker(live):
     live.run("replay", live.file([photo("replayed", "a")]), "--redis", live.redis_url)
     live.worker().wait_ready()

@@ -1,5 +1,9 @@
 import asyncio
 import json
+import threading
+import time
+from functools import partial
+from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 from aiokafka import AIOKafkaProducer
@@ -10,6 +14,7 @@ from deploy.local import free_port
 from geotag_core.photo import parse_photo
 from streams.kafka.clients import open_admin
 from streams.kafka.messages import log_message, logged_record
+from streams.kafka.tenure import SESSION_S
 from streams.kafka.topics import MissingTopic
 from streams.synthetic import synthetic_events
 from tests.live import eventually, keyed, photo
@@ -103,10 +108,15 @@ def test_each_kind_of_record_gets_what_the_contract_says(live):
     assert seen["geotag_latency_seconds_count",] == 7
     assert (seen["geotag_ready",], worker.get("/healthz")[0]) == (1, 200)
     assert "dead letters" in [line["event"] for line in worker.logged()]
+    assert "cleanup.policy" not in worker.log.read_text()
 
 
 def test_records_too_large_for_their_topics_stall_nothing(live):
-    limits = {live.topics.photos: 40 << 20, live.topics.annotations: 4000}
+    limits = {
+        live.topics.photos: 40 << 20,
+        live.topics.annotations: 4000,
+        live.topics.indexed: 1 << 20,
+    }
     narrow = [
         NewTopic(name, 1, 1, topic_configs={"max.message.bytes": str(limit)})
         for name, limit in limits.items()
@@ -115,9 +125,10 @@ def test_records_too_large_for_their_topics_stall_nothing(live):
     large, huge = b"x" * (2 << 20), b"y" * (20 << 20)
     live.produce([(b"large", large), (b"huge", huge)])
     live.send(photo("wordy", *(f"{n:0200}" for n in range(50))), photo("next"), photo("last"))
-    live.worker("--top", "50").wait_ready()
+    worker = live.worker("--top", "50").wait_ready()
     live.settle()
 
+    assert "cleanup.policy" in worker.log.read_text(), "this log was not made by us"
     letters = {record.key: record for record in live.read(live.topics.dead_letters)}
     assert letters[b"large"].value == large
     assert b"1 MiB" in dict(letters[b"large"].headers)["geotag.cause"]
@@ -181,19 +192,31 @@ def test_an_old_record_that_lands_last_on_the_log_is_overwritten(live):
     live.assert_tables([], ["first"])
 
 
-def test_generated_images_sent_through_kafka_get_their_match(live):
-    events = [
-        photo("church", "church", image=write_view(live.folder, scene=1)),
-        photo("tower", "tower", image=write_view(live.folder, scene=2)),
-        photo("asked", image=write_view(live.folder, scene=2, shot=1)),
-    ]
-    live.run("send", live.file(events), "--partitions", 1)
-    live.worker("--images", live.folder).wait_ready()
-    live.settle()
+class SlowFiles(SimpleHTTPRequestHandler):
+    def do_GET(self):
+        time.sleep(SESSION_S + 2)
+        super().do_GET()
+
+
+def test_generated_images_get_their_match_and_a_slow_one_costs_no_place_in_the_group(live):
+    with ThreadingHTTPServer(("127.0.0.1", 0), partial(SlowFiles, directory=live.folder)) as server:
+        threading.Thread(target=server.serve_forever, daemon=True).start()
+        prefix = f"http://127.0.0.1:{server.server_port}/"
+        events = [
+            photo("church", "church", image=write_view(live.folder, scene=1)),
+            photo("tower", "tower", image=write_view(live.folder, scene=2)),
+            photo("asked", image=prefix + write_view(live.folder, scene=2, shot=1)),
+        ]
+        live.run("send", live.file(events), "--partitions", 1)
+        images = ("--images", live.folder, "--image-url-prefix", prefix, "--image-timeout-s", "60")
+        worker = live.worker(*images).wait_ready()
+        live.settle()
+        server.shutdown()
 
     asked = live.annotations()["asked"]
     assert [match["id"] for match in asked["matches"]] == ["tower"]
     assert tags_of(asked) == ["tower"]
+    assert [line["event"] for line in worker.logged()].count("partitions assigned") == 2
 
 
 @pytest.mark.parametrize(
