@@ -18,6 +18,7 @@ from streams.gazetteer import place_names
 from streams.pipeline import Event, Pipeline
 from streams.stores import open_store
 
+_CANDIDATES = 64  # deeper than a query usually goes, so that a long list is calibrated too
 # Beyond the first few, most candidates are plainly wrong. One wrong one stands for several.
 _LEADING = 16
 _STANDS_FOR = 4
@@ -53,7 +54,7 @@ def study(
     for steps in lessons:
         for query, evidence in play(steps):
             advance(1)
-            candidates = describe(evidence, place_names)
+            candidates = describe(evidence, place_names, _CANDIDATES)
             answer = {tag.code for tag in query.answer}
             chosen = np.array([code in answer for code in candidates.codes.tolist()], np.bool_)
             certain = chosen | (np.arange(len(chosen)) < _LEADING)

@@ -10,6 +10,7 @@ from geotag_core.entry import SIZE, USER
 from geotag_core.errors import BadSetting
 from geotag_core.evidence import Evidence, Scored
 from geotag_core.learned.candidates import CANDIDATES, Candidates, describe
+from geotag_core.learned.limits import hold_back
 from geotag_core.learned.reasons import reasons
 from geotag_core.learned.visual import revised
 from geotag_core.ranking import Ranking
@@ -22,12 +23,13 @@ def score(evidence: Evidence, ranking: Ranking) -> Scored | None:
     if model is None:
         raise BadSetting("the learned ranker needs a model")
     # `min_users` is applied afterwards, and may strike out most of the candidates.
-    limit = max(CANDIDATES, ranking.top + ranking.top // 4) * (3 if ranking.min_users else 1)
+    limit = max(CANDIDATES, ranking.top + ranking.top // 20) * (3 if ranking.min_users else 1)
     candidates = describe(evidence, model.gazetteer, limit, _stop_codes(ranking.stop_tags))
     codes = candidates.codes
     if not len(codes):
         return None
     scores = model.network.probabilities(candidates.tag_features, candidates.photo_features)
+    hold_back(scores, candidates.tag_features)
     if evidence.matches:
         scores = revised(scores, codes, evidence.matches, evidence.inliers)
 

@@ -15,14 +15,15 @@ from geotag_core.learned import features
 from geotag_core.learned.bundles import Pool, pool, unlikeness
 from geotag_core.learned.features import PLACES, TYPED
 from geotag_core.learned.spelling import spelling
-from geotag_core.learned.tally import shortlist, survey, tally
+from geotag_core.learned.tally import OTHER_USERS, shortlist, survey, tally
 from geotag_core.learned.views import Singles, weigh
 from geotag_core.rows import SLOTS_AT, TOP, TOP_AT, TOP_COUNT, USERS, count_in
 from geotag_core.tags import Tag, make_tag
 
 Gazetteer = Callable[[float, float], tuple[str, str, str]]
 
-CANDIDATES = 64
+# The model's best five lie among the first 40 of the rough order 99 times in 100.
+CANDIDATES = 52
 
 _TYPED_ROWS = 5
 _THIN_USERS = 20
@@ -104,19 +105,21 @@ def describe(
     features.add_tables(
         table, sums, counts, heads, kinds, row_weights, kind_users, *tables.stats(codes), photos
     )
-    facts = _facts(evidence, thin, photos)
+    facts = _facts(evidence, thin, photos, sums.item(-1, OTHER_USERS))
     about_photo = features.of_photo(
         sums, surveyed, heads, kinds, kind_users, added_at[: len(typed)], named_at, facts
     )
     return Candidates(codes, table, about_photo, words, sources, places)
 
 
-def _facts(evidence: Evidence, thin: bool, photos: int) -> tuple[float, ...]:
+def _facts(evidence: Evidence, thin: bool, photos: int, other_users: float) -> tuple[float, ...]:
     """The last of `PHOTO_FEATURES`."""
     photo, history = evidence.photo, evidence.history
     # No delay at all means that one time stands in for the other, and says less.
     delay_s = 0.0 if photo.taken is None or photo.uploaded is None else photo.uploaded - photo.taken
     last_tags = history.words.item(history.starts.item(0) + TAG_COUNT) if len(history) else 0
+    # In a feed without users, the photo of a minute ago is probably the uploader's own.
+    has_users = photo.user is not None or other_users < len(evidence.neighbours)
     return (
         math.log1p(len(photo.tags)),
         float(bool(photo.tags)),
@@ -124,7 +127,7 @@ def _facts(evidence: Evidence, thin: bool, photos: int) -> tuple[float, ...]:
         float(photo.lat is not None),
         float(photo.taken is not None),
         math.log1p(abs(delay_s)) / 8,
-        float(photo.user is not None),
+        float(has_users),
         float(thin),
         math.log1p(photos) / 4,
     )

@@ -69,9 +69,7 @@ def fit(
         slopes = gradients(layers, inputs, examples.chosen[rows], examples.weight[rows])
         pace = rate * min(1, step / 100) * (1 - (step - 1) / steps)
         for layer, slope, (drift, spread) in zip(layers, slopes, moments, strict=True):
-            slope += (
-                1e-12  # a dead unit's moments would sink into subnormal numbers, which are slow
-            )
+            slope += 1e-12  # or a dead unit's moments sink into slow, subnormal numbers
             drift += 0.1 * (slope - drift)
             spread += 0.01 * (slope * slope - spread)
             if layer.ndim == 2:

@@ -132,7 +132,7 @@ def _lesson(
 
 
 def _questions(task: Task, photo: Photo, rng: random.Random) -> list[Query]:
-    """The photo with no tags, and with some of them. Now and then it lacks its place or its time."""
+    """The photo with no tags, and with some of them. Now and then it lacks a place or a time."""
     if rng.random() < 0.06:
         photo = replace(photo, lat=None, lon=None)
     if rng.random() < 0.03:
