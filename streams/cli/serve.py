@@ -8,6 +8,7 @@ from typing import Annotated
 import typer
 
 from geotag_core.photo import Photo
+from streams.cli.compiling import announce_compiling
 from streams.cli.groups import flag
 from streams.cli.image_options import ImageOptions
 from streams.cli.intake import Intake
@@ -86,6 +87,7 @@ def command(
     )
     tiles = Tiles(server.tiles, server.tiles_credit) if server.tiles else None
     logs.configure(secrets=[server.token, kafka.kafka_password])
+    announce_compiling()
     settings, eyes = ranking.ranking(), images.eyes(source)
     live = source is None
     if eyes and live:

@@ -44,15 +44,15 @@ class Atlas:
     async def _read(self) -> Edition:
         started = time.monotonic()
         edition = await self._engine.run(self._scan)
-        named: dict[str, Spot] = {}
+        named: dict[int, Spot] = {}
         for lat, lon in await asyncio.to_thread(busy_places, edition.points):
             # One place a turn, since suggestions may be waiting for the same thread.
             if spot := await self._engine.run(partial(name_place, lat=lat, lon=lon)):
-                named.setdefault(spot.key, spot)
-        edition.summary["spots"] = [
-            {"tag": spot.tag, "lat": spot.lat, "lon": spot.lon}
-            for spot in sorted(named.values(), reverse=True)
-        ]
+                named.setdefault(spot.code, spot)
+        spots = sorted(named.values(), reverse=True)
+        # One person's word is no name for a place, unless the index is one person's.
+        agreed = [spot for spot in spots if spot.users > 1] or spots
+        edition.summary["spots"] = [{"tag": s.tag, "lat": s.lat, "lon": s.lon} for s in agreed]
         now = time.monotonic()
         rest_s = max(FRESH_S, _RESTS_PER_SCAN * (now - started))
         self._fresh_until = now + rest_s if self._changing else float("inf")

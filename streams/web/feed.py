@@ -93,6 +93,8 @@ class Feed:
                         listed_at = time.monotonic()
         except GeotagError as error:
             self._problem = str(error)
+        finally:
+            self._problem = self._problem or "The feed was cut off. Connecting again…"
             self._rows.clear()  # a deletion could now pass unseen
             self._waiting.clear()
 
@@ -131,6 +133,10 @@ async def _forever(step: Callable[[], Awaitable[None]], pause_s: float) -> None:
     while True:
         try:
             await step()
-        except Exception:  # the feed is an extra: its faults must not end the suggestions
+        except (Exception, asyncio.CancelledError):
+            # The feed's faults must not end the suggestions. One of them is a CancelledError
+            # that aiokafka lets out of its own tasks, when nobody has cancelled this one.
+            if (task := asyncio.current_task()) and task.cancelling():
+                raise
             logging.getLogger(__name__).exception("the live feed failed, and starts again")
         await asyncio.sleep(pause_s)

@@ -50,7 +50,7 @@ def gather(positions: Iterable[Floats], limit: int = MAX_KEPT) -> Points:
     parts, held, bits = [np.empty((0, 3), np.int32)], 0, _FINEST_BITS
     for chunk in positions:
         part = np.ones((len(chunk), 3), np.int32)
-        part[:, :2] = (chunk * UNITS_PER_DEGREE).round()
+        part[:, :2] = np.rint(chunk * UNITS_PER_DEGREE)
         parts.append(part)
         held += len(part)
         if held > 2 * limit:

@@ -7,7 +7,7 @@ import numpy as np
 
 from geotag_core import entry
 from geotag_core.photo import Photo
-from geotag_core.tags import tag_key
+from geotag_core.rankers.finish import allowed
 from streams.pipeline import Pipeline
 from streams.web.points import UNITS_PER_DEGREE, Points, merged
 
@@ -22,7 +22,7 @@ _CANDIDATE_TAGS = 20
 class Spot(NamedTuple):
     users: int
     tag: str
-    key: str
+    code: int
     lat: float
     lon: float
 
@@ -45,17 +45,17 @@ def busy_places(points: Points) -> list[tuple[float, float]]:
 
 def name_place(pipeline: Pipeline, lat: float, lon: float) -> Spot | None:
     """The tag that many people use here and few elsewhere."""
-    around = pipeline.evidence(Photo(id="", lat=lat, lon=lon)).neighbours
+    evidence = pipeline.evidence(Photo(id="", lat=lat, lon=lon))
+    around = evidence.neighbours
     here = around.take(np.flatnonzero(around.distance_m <= _OWN_RADIUS_M))
     votes = here.votes
-    voters = np.unique(np.stack((votes.tag, here.column(entry.USER)[votes.photo])), axis=1)
-    users = np.bincount(voters[0])
-    stopped = set(map(tag_key, pipeline.ranking.stop_tags))
-    scored = []
-    for tag in np.argsort(-users, kind="stable")[:_CANDIDATE_TAGS].tolist():
-        label, count = here.label(tag), int(users[tag])
-        if tag_key(label) not in stopped and count >= pipeline.ranking.min_users:
-            report = pipeline.store.tag_report(label, 0)
-            spot = Spot(count, label, report["key"], lat, lon)
-            scored.append((count**1.5 / max(report["users"], count), spot))
-    return max(scored)[1] if scored else None
+    _, voter = np.unique(here.column(entry.USER), return_inverse=True)
+    users = np.bincount(np.unique(votes.tag * len(here) + voter[votes.photo]) // max(len(here), 1))
+    tags = np.argsort(-users, kind="stable")[:_CANDIDATE_TAGS]
+    tags = tags[allowed(votes.codes[tags], evidence, pipeline.ranking)]
+    if not len(tags):
+        return None
+    everywhere = np.maximum(evidence.tables.stats(votes.codes[tags]).users, users[tags])
+    best = tags.item(np.argmax(users[tags] ** 1.5 / everywhere))
+    code = votes.codes.item(best)
+    return Spot(users.item(best), evidence.tables.label(code) or here.label(best), code, lat, lon)

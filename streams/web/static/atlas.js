@@ -31,7 +31,11 @@ export async function followAtlas(map, question, report) {
   async function refresh() {
     const next = await get("internal/atlas");
     if (next.edition === atlas?.edition) return;
-    if (next.home && !atlas?.home && !question.place) map.view.set(map.framing(next.home));
+    if (next.home && !atlas?.home && !question.place) {
+      // Show every photo, unless a few strays would shrink the rest to a speck.
+      const [all, most] = [next.bounds, next.home].map((box) => map.framing(box));
+      map.view.set(all.scale > most.scale / 2.5 ? all : most);
+    }
     atlas = next;
     Object.assign(map, { spots: atlas.spots, whole: atlas.bounds });
     const chip = (spot) => buttonItem({ onclick: () => question.moveTo(spot) }, words(spot.tag));

@@ -38,7 +38,7 @@ class Grid {
 
   blur() {
     const { counts, columns, rows } = this;
-    for (let pass = 0; pass < 2; pass++) {
+    for (let pass = 0; pass < 3; pass++) {
       for (let row = 0; row < rows; row++) blurLine(counts, row * columns, 1, columns);
       for (let column = 0; column < columns; column++) blurLine(counts, column, columns, rows);
     }
@@ -85,7 +85,7 @@ export class Density {
     this.glow = new Grid(Math.ceil(columns / GLOW_CELLS), Math.ceil(rows / GLOW_CELLS));
     this.used = new Int32Array(columns * rows);
     this.dotColours = ramp([few, some, many]);
-    this.glowColours = ramp([`${few}00`, `${few}48`, `${some}70`]);
+    this.glowColours = ramp([`${few}00`, `${few}60`, `${some}70`]);
   }
 
   draw(pen, view) {
@@ -140,8 +140,8 @@ export class Density {
     const { glow, glowColours } = this;
     const { counts, pixels } = glow;
     glow.blur();
-    const top = 255 / Math.log1p(largest(counts, 4));
-    for (let i = 0; i < counts.length; i++) pixels[i] = glowColours[(Math.log1p(counts[i]) * top) | 0];
+    const top = 255 / Math.sqrt(largest(counts, 2));
+    for (let i = 0; i < counts.length; i++) pixels[i] = glowColours[(Math.sqrt(counts[i]) * top) | 0];
     glow.stamp(pen, CELL_PX * GLOW_CELLS);
   }
 

@@ -28,7 +28,7 @@ export function showTimeline(neighbours, chosen, pick) {
       const middle = bar[bar.length >> 1];
       if (!middle) return made;
       made.title = `${counted(bar.length, "photo")} around ${middle.slice(0, 10)}`;
-      made.onclick = () => pick(middle);
+      made.onclick = () => pick(middle.slice(0, 16));
       return made;
     }),
   );

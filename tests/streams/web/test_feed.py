@@ -1,8 +1,12 @@
+import asyncio
+
+import pytest
+
 from geotag_core.photo import parse_photo
 from geotag_core.ranking import Ranking
 from streams.pipeline import Event, Pipeline
 from streams.stores import open_store
-from streams.web.feed import public_row
+from streams.web.feed import _forever, public_row
 
 HERE = {"lat": 47.05, "lon": 1.75}
 
@@ -34,3 +38,19 @@ def test_a_message_that_is_no_annotation_is_passed_over():
     pipeline = Pipeline(open_store(None), Ranking())
     for message in (b"", b"\xff", b"[]", b'{"id": "\xff"}'):
         assert public_row(pipeline, message) is None
+
+
+async def test_the_feed_outlives_any_fault_until_it_is_itself_cancelled():
+    faults, recovered = [RuntimeError, asyncio.CancelledError], asyncio.Event()
+
+    async def step():
+        if faults:
+            raise faults.pop()
+        recovered.set()
+        await asyncio.Event().wait()
+
+    following = asyncio.create_task(_forever(step, 0))
+    await asyncio.wait_for(recovered.wait(), 10)
+    following.cancel()
+    with pytest.raises(asyncio.CancelledError):
+        await following

@@ -2,7 +2,6 @@
 
 import asyncio
 import io
-import re
 import shutil
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
@@ -256,7 +255,8 @@ def test_tiles_lie_under_the_photos(serve, visit):
     pytest.fail("no tile was drawn")
 
 
-def test_a_published_photo_appears_live(serve, visit, kafka, redis_url, namespace):
+def test_a_published_photo_appears_live(serve, visit, kafka, redis_url, namespace, monkeypatch):
+    monkeypatch.setattr("streams.web.feed._RATE_WINDOW_S", 1000)  # longer than the test
     settings = KafkaOptions(kafka=kafka, partitions=1).settings(namespace)
     worker = Pipeline(open_store(redis_url, namespace), Ranking(ranker="geotime"))
     worker.index([Event(parse_photo(photo)) for photo in town((2, [MARKUP]))])
@@ -281,8 +281,8 @@ def test_a_published_photo_appears_live(serve, visit, kafka, redis_url, namespac
     apart(publish({"id": "secret", **HERE, "private": True}, {"id": "fresh", **HERE}))
     rows = page.locator("#live-list li")
     expect(rows).to_have_text([f"{MARKUP}fresh"])
-    expect(page.locator("#live-figures")).to_contain_text(re.compile(r"0\.[24]/s"))
-    expect(page.locator("#live-figures")).to_contain_text("lag 2")
+    expect(page.locator("#live-figures")).to_have_text("0.0/s · lag 2")
+    assert site.get("/internal/live").body["rate_per_s"] == 2 / 1000
     rows.click()
     expect(page.locator("#position")).to_have_value("47.05000, 1.75000")
 
