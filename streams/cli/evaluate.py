@@ -92,6 +92,8 @@ def command(
 
     report = Report(SCHEMA, len(photos), seed, scored)
     _account_for_gaps(report, tasks, images=eyes is not None)
+    if shared.top < DEPTH:
+        tell(f"with --top {shared.top}, no metric counts a tag beyond rank {shared.top}")
     print(msgspec.json.encode(report).decode() if form == "json" else as_text(report, metric))
     if plot:
         from streams.evaluation.plot import draw

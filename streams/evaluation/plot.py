@@ -20,8 +20,8 @@ def draw(report: Report, metric: str, path: Path) -> None:
     tasks = {name: task for name, task in report.tasks.items() if task.rows}
     first = next(iter(tasks.values()))
     settings = list(first.curves())
-    height = 2.9 * len(settings) or 1.1 + 0.25 * len(first.rows)
-    figure = Figure(figsize=(1.6 + 2.7 * len(tasks), height), layout="constrained")
+    width, height = (3.8, 2.9 * len(settings)) if settings else (2.5, 1.1 + 0.25 * len(first.rows))
+    figure = Figure(figsize=(1.6 + width * len(tasks), height), layout="constrained")
     grid = figure.subplots(len(settings) or 1, len(tasks), squeeze=False, sharey=not settings)
     for column, (name, task) in zip(grid.T, tasks.items(), strict=True):
         column[0].set_title(f"{name} ({task.queries:,} queries)", fontsize="medium")
