@@ -16,22 +16,37 @@ DIMENSIONS = 128
 MIN_WORDS, MAX_WORDS = 16, 250_000
 _MAX_BRANCHES = 64
 _ROUNDS = 12
+_AT_ONCE = 8192
 
 
 @compiled
-def _descend(descriptors: Bytes, nodes: Ints, children: Bytes) -> Ints:
-    """Each descriptor's nearest child of its node. In integers, so that all machines agree."""
-    branches = children.shape[1]
-    below = np.empty_like(nodes)
+def _distances(
+    descriptors: Bytes, nodes: Ints, children: Bytes, squares: NDArray[np.int32]
+) -> None:
+    """From each descriptor to the children of its nodes. In integers, so all machines agree."""
     for i in range(len(nodes)):
-        descriptor, least = descriptors[i], 1 << 30
-        for branch in range(branches):
-            centroid, total = children[nodes[i], branch], np.int32(0)
-            for d in range(DIMENSIONS):
-                gap = np.int32(descriptor[d]) - np.int32(centroid[d])
-                total = np.int32(total + gap * gap)
-            if total < least:
-                least, below[i] = int(total), nodes[i] * branches + branch
+        for j in range(nodes.shape[1]):
+            for branch in range(children.shape[1]):
+                total = np.int32(0)
+                for d in range(DIMENSIONS):
+                    gap = np.int32(descriptors[i, d]) - np.int32(children[nodes[i, j], branch, d])
+                    total = np.int32(total + gap * gap)
+                squares[i, j, branch] = total
+
+
+def _descend(descriptors: Bytes, nodes: Ints, children: Bytes, keep: int = 1) -> Ints:
+    """The `keep` nearest among the children of each descriptor's row of nodes, nearest first."""
+    branches = children.shape[1]
+    below = np.empty((len(nodes), min(keep, nodes.shape[1] * branches)), np.int64)
+    for start in range(0, len(nodes), _AT_ONCE):
+        part = slice(start, start + _AT_ONCE)
+        squares = np.empty((*nodes[part].shape, branches), np.int32)
+        _distances(descriptors[part], nodes[part], children, squares)
+        rows, flat = np.arange(len(squares)), squares.reshape(len(squares), -1)
+        for rank in range(below.shape[1]):
+            best = flat.argmin(axis=1)
+            below[part, rank] = nodes[part][rows, best // branches] * branches + best % branches
+            flat[rows, best] = np.iinfo(np.int32).max
     return below
 
 
@@ -52,11 +67,11 @@ class Vocabulary:
         content = b"".join(b"%d:" % level.shape[1] + level.tobytes() for level in self.levels)
         self.id = blake2b(content, digest_size=8).hexdigest()
 
-    def quantise(self, descriptors: Bytes) -> Ints:
-        """Each descriptor's visual word."""
-        nodes = np.zeros(len(descriptors), np.int64)
+    def quantise(self, descriptors: Bytes, choices: int = 1) -> Ints:
+        """A row for each descriptor: its nearest words, by a beam search `choices` wide."""
+        nodes = np.zeros((len(descriptors), 1), np.int64)
         for level in self.levels:
-            nodes = _descend(descriptors, nodes, level)
+            nodes = _descend(descriptors, nodes, level, choices)
         return nodes
 
     def centroids(self, words: Ints) -> Bytes:
@@ -95,7 +110,7 @@ def fit_vocabulary(
         level[nodes[seeds], place[place < branches]] = descriptors[seeds]
         parents = level.reshape(-1, DIMENSIONS)
         for _ in range(_ROUNDS):
-            below = _descend(descriptors, nodes, level)
+            below = _descend(descriptors, nodes[:, None], level).ravel()
             counts = np.bincount(below, minlength=len(parents))
             members = csr_array((np.ones(len(rows)), (below, rows)), (len(parents), len(rows)))
             for d in range(0, DIMENSIONS, 16):  # a slice at a time, as the sums need wide numbers
@@ -104,6 +119,6 @@ def fit_vocabulary(
                     sums[counts > 0] / counts[counts > 0, None]
                 )
             advance(1)
-        nodes = _descend(descriptors, nodes, level)
+        nodes = _descend(descriptors, nodes[:, None], level).ravel()
         levels.append(level)
     return Vocabulary(levels)

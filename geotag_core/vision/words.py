@@ -1,8 +1,4 @@
-"""A photo's visual words, and the shortlist of the photos that share most of them.
-
-A word is shared only if the two features' Hamming signatures are close as well, and if it turns by
-about the same angle as the photo's other shared words (Jégou, Douze and Schmid, ECCV 2008).
-"""
+"""A photo's visual words, each with a Hamming signature (Jégou, Douze and Schmid, ECCV 2008)."""
 
 from hashlib import shake_128
 from typing import NamedTuple
@@ -10,17 +6,16 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from geotag_core.arrays import Floats, Ints, compiled
-from geotag_core.vision.features import Features, directions
+from geotag_core.arrays import Ints
+from geotag_core.vision.features import Features, Points, as_xy, directions
 from geotag_core.vision.vocabulary import DIMENSIONS, Vocabulary
 
-Keys = NDArray[np.uint32]
-Signatures = NDArray[np.uint64]
-
-_TURN_BITS = 5
-_TURNS = 1 << _TURN_BITS
-_MAX_HAMMING = 22
-_WEIGHTS = np.exp(-((np.arange(_MAX_HAMMING + 1) / 14) ** 2))
+TURNS = 32
+WORD_SHIFT = 11
+_SIZE_SHIFT = 5
+_SIZES_AN_OCTAVE = 6
+_PLACE_PX = 8
+_STORED_TYPES = ("<u8", "<u4", "<u2")
 
 
 def _projection() -> NDArray[np.float32]:
@@ -34,92 +29,51 @@ _PROJECTION = _projection()
 
 
 class Words(NamedTuple):
-    keys: Keys
-    """For each feature, its word and then 5 bits for its direction."""
-    signatures: Signatures
-    """On which side of 64 planes through the word's centroid the feature lies."""
+    """14 bytes a feature. The arrays have one shape: a list of features, or rows of them."""
+
+    signatures: NDArray[np.uint64]
+    """On which side of 64 planes through its word's centroid the feature lies."""
+    keys: NDArray[np.uint32]
+    """From the top: the word, 6 bits of size and 5 bits of direction."""
+    places: NDArray[np.uint16]
+    """A byte each for y and x."""
+
+    @classmethod
+    def empty(cls, *shape: int) -> "Words":
+        return cls._make(np.empty(shape, kind) for kind in _STORED_TYPES)
+
+    def take(self, *index: Ints | slice | int) -> "Words":
+        return self._make(column[index] for column in self)
+
+    def points(self) -> Points:
+        xy = self.places.astype("<u2").view(np.uint8).astype(np.float32) * _PLACE_PX
+        return xy.view(np.complex64)
+
+    def octaves(self) -> NDArray[np.float32]:
+        """log₂ of each feature's size."""
+        return (self.keys >> _SIZE_SHIFT & 63).astype(np.float32) / _SIZES_AN_OCTAVE
 
     def pack(self) -> bytes:
-        return self.signatures.astype("<u8").tobytes() + self.keys.astype("<u4").tobytes()
+        return b"".join(c.astype(k).tobytes() for c, k in zip(self, _STORED_TYPES, strict=True))
 
     @classmethod
     def unpack(cls, data: bytes) -> "Words":
-        count = len(data) // 12
-        return cls(np.frombuffer(data, "<u4", count, 8 * count), np.frombuffer(data, "<u8", count))
+        count = len(data) // 14
+        return cls._make(
+            np.frombuffer(data, kind, count, before * count)
+            for kind, before in zip(_STORED_TYPES, (0, 8, 12), strict=True)
+        )
 
 
-def words_of(features: Features, vocabulary: Vocabulary) -> Words:
-    words = vocabulary.quantise(features.descriptors)
+def words_of(features: Features, vocabulary: Vocabulary, choices: int = 1) -> Words:
+    """A column for each feature, and a row for each of its nearest words."""
+    words = vocabulary.quantise(features.descriptors, choices).T
     residuals = features.descriptors.astype(np.float32) - vocabulary.centroids(words)
-    signatures = np.packbits(residuals @ _PROJECTION > 0, axis=1).view("<u8")[:, 0]
-    keys = words << _TURN_BITS | directions(features.frames, _TURNS)
-    return Words(keys.astype(np.uint32), signatures)
-
-
-@compiled
-def _bits(value: np.uint64) -> int:
-    count = 0
-    while value:  # LLVM makes one instruction of this loop
-        value &= value - np.uint64(1)
-        count += 1
-    return count
-
-
-@compiled
-def _scan(
-    starts: NDArray[np.uint16],
-    my_keys: Keys,
-    my_signatures: Signatures,
-    keys: Keys,
-    signatures: Signatures,
-    lengths: Ints,
-    rows: Ints,
-    shared: Ints,
-    scores: Floats,
-) -> None:
-    hits = np.empty(keys.shape[1], np.int64)
-    used_by = np.full(len(my_keys), -1)
-    counts, weights = np.zeros(_TURNS, np.int64), np.zeros(_TURNS, np.float64)
-    for photo in range(len(rows)):
-        row, found = rows[photo], 0
-        for theirs in range(lengths[row]):  # no branch here: most words miss, unpredictably
-            word = keys[row, theirs] >> _TURN_BITS
-            hits[found] = theirs
-            found += starts[word] != starts[word + 1]
-        for hit in range(found):
-            key, signature = keys[row, hits[hit]], signatures[row, hits[hit]]
-            word, best, least = key >> _TURN_BITS, -1, _MAX_HAMMING + 1
-            start, stop = np.int64(starts[word]), np.int64(starts[word + 1])
-            for mine in range(start, stop):
-                distance = _bits(signature ^ my_signatures[mine])
-                # A feature pairs off once, or a row of windows would outvote everything else.
-                if distance < least and used_by[mine] != photo:
-                    best, least = mine, distance
-            if best >= 0:
-                used_by[best] = photo
-                turn = (np.int64(key) - np.int64(my_keys[best])) & (_TURNS - 1)
-                counts[turn] += 1
-                weights[turn] += _WEIGHTS[least] / np.sqrt(stop - start)
-        for turn in range(_TURNS):
-            score = weights[turn] + 0.75 * (weights[turn - 1] + weights[(turn + 1) % _TURNS])
-            if score > scores[photo]:
-                scores[photo] = score
-                shared[photo] = counts[turn] + counts[turn - 1] + counts[(turn + 1) % _TURNS]
-        for turn in range(_TURNS):
-            counts[turn], weights[turn] = 0, 0.0
-
-
-def compare(
-    query: Words, table: Words, lengths: Ints, rows: Ints, vocabulary_words: int
-) -> tuple[Ints, Floats]:
-    """For each of the table's `rows`, the words shared with the query, and their weighted sum.
-
-    The table has one photo a row, of which `lengths[row]` columns are filled.
-    """
-    order = np.argsort(query.keys, kind="stable")
-    keys = query.keys[order]
-    starts = np.zeros(vocabulary_words + 1, np.uint16)
-    starts[1:] = np.bincount(keys >> _TURN_BITS, minlength=vocabulary_words).cumsum()
-    shared, scores = np.zeros(len(rows), np.int64), np.zeros(len(rows))
-    _scan(starts, keys, query.signatures[order], *table, lengths, rows, shared, scores)
-    return shared, scores
+    sizes = np.rint(np.log2(np.abs(features.frames)) * _SIZES_AN_OCTAVE).clip(0, 63).astype(int)
+    keys = words << WORD_SHIFT | sizes << _SIZE_SHIFT | directions(features.frames, TURNS)
+    places = np.rint(as_xy(features.points) / _PLACE_PX).astype(np.uint8).view("<u2").ravel()
+    return Words(
+        signatures=np.packbits(residuals @ _PROJECTION > 0, axis=2).view("<u8")[..., 0],
+        keys=keys.astype(np.uint32),
+        places=np.tile(places, (len(words), 1)),
+    )

@@ -4,7 +4,7 @@ import io
 import math
 import threading
 import warnings
-from contextlib import nullcontext
+from contextlib import nullcontext, suppress
 
 import numpy as np
 import pillow_heif
@@ -37,7 +37,9 @@ def decode(data: bytes, limits: Limits) -> Bytes:
             scale = math.sqrt(WORKING_PIXELS / pixels)
             image.draft("L", (math.ceil(image.width * scale), math.ceil(image.height * scale)))
             with _large_turn if image.width * image.height > _LARGE_PIXELS else nullcontext():
-                ImageOps.exif_transpose(image, in_place=True)
+                image.load()
+                with suppress(Exception):  # damaged EXIF is no reason to give up sound pixels
+                    ImageOps.exif_transpose(image, in_place=True)
                 return _small_grey(image)
     except UnusableImage:
         raise

@@ -4,7 +4,7 @@ import asyncio
 import re
 import ssl
 from collections.abc import Sequence
-from urllib.parse import unquote
+from urllib.parse import quote, unquote
 
 import aiohttp
 from yarl import URL
@@ -18,23 +18,32 @@ _REDIRECTS = (301, 302, 303, 307, 308)
 _ESCAPE = re.compile(r"[/\\\x00-\x1f]|^\.\.\s*(;|$)|%(2e|2f|5c|25)", re.IGNORECASE)
 
 
+def _parse(text: str) -> URL:
+    """Escapes stay as they are written, since a signed URL's signature covers them."""
+    return URL(quote(text, safe="%/:?#[]@!$&'()*+,;="), encoded=True)
+
+
+def _segments(url: URL) -> list[str]:
+    return [unquote(segment) for segment in url.raw_path.rstrip("/").split("/")]
+
+
 def _is_plain(url: URL) -> bool:
     return (
         url.scheme in ("http", "https")
         and bool(url.host)
         and "@" not in url.raw_authority
-        and not any(_ESCAPE.search(unquote(part)) for part in url.raw_parts[1:])
+        and not any(map(_ESCAPE.search, _segments(url)))
     )
 
 
 def _location(url: URL) -> tuple[object, ...]:
     """Whole segments, so that the prefix /photos does not cover /photos-private."""
-    return url.scheme, url.raw_host, url.port, *url.path.rstrip("/").split("/")
+    return url.scheme, (url.raw_host or "").lower(), url.port, *_segments(url)
 
 
 def _parse_prefix(text: str) -> tuple[object, ...]:
     try:
-        url = URL(text)
+        url = _parse(text)
         if _is_plain(url) and not url.query_string and not url.fragment:
             return _location(url)
     except ValueError:
@@ -73,8 +82,8 @@ class Downloader:
         return _is_plain(url) and any(location[: len(p)] == p for p in self._prefixes)
 
     async def _follow(self, address: str) -> bytes:
-        # What is checked is what is sent: one parsed URL, with its dot segments resolved.
-        url, refusal = URL(address), "the image's URL is not under an allowed prefix"
+        # What is checked is what is sent: one parsed URL, never the text again.
+        url, refusal = _parse(address), "the image's URL is not under an allowed prefix"
         async with aiohttp.ClientSession(
             auto_decompress=False, headers={"Accept-Encoding": "identity"}
         ) as client:
@@ -84,7 +93,7 @@ class Downloader:
                 async with client.get(url, allow_redirects=False, ssl=self._tls) as reply:
                     if reply.status not in _REDIRECTS or "Location" not in reply.headers:
                         return await self._body(reply)
-                    url = url.join(URL(reply.headers["Location"]))
+                    url = url.join(_parse(reply.headers["Location"]))
                     refusal = "the image's URL redirects outside the allowed prefixes"
         raise UnusableImage(f"the image's URL redirects more than {_MAX_REDIRECTS} times")
 

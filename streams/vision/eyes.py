@@ -14,9 +14,10 @@ from geotag_core.photo import Photo
 from geotag_core.tags import tag_key
 from geotag_core.vision import features
 from geotag_core.vision.matching import Matching
+from geotag_core.vision.shortlist import QUERY_CHOICES, shortlist
 from geotag_core.vision.verify import Verdict, verify
 from geotag_core.vision.vocabulary import Vocabulary
-from geotag_core.vision.words import Words, compare, words_of
+from geotag_core.vision.words import Words, words_of
 from streams.vision.decode import decode
 from streams.vision.fetch import Fetcher
 from streams.vision.files import read_vocabulary
@@ -31,7 +32,7 @@ __all__ = ["Eyes", "Look"]
 Fetch = Callable[[Any, Literal["words", "details"]], Sequence[bytes | None]]
 
 _DOWNLOADS_AT_ONCE = 8
-_CACHED_PHOTOS = 16_000
+_CACHED_PHOTOS = 12_000
 
 
 class _Meta(Protocol):
@@ -110,24 +111,20 @@ class Eyes:
         self, look: Look, codes: Ints, revisions: Ints, fetch: Fetch, ignore: Sequence[int] = ()
     ) -> Ints:
         """The tree's choice: indices into `codes`, best first. `ignore` lists features to skip."""
-        if look.words is None or not len(codes):
+        if look.details is None or not len(codes):
             return np.zeros(0, np.int64)
-        keys, signatures = Words.unpack(unstamped(self._stamp, look.words))
-        skipped = np.array(ignore, np.int64)
-        query = Words(np.delete(keys, skipped), np.delete(signatures, skipped))
+        query = words_of(features.unpack(look.details), self._vocabulary, QUERY_CHOICES)
+        query = query.take(slice(None), np.delete(np.arange(query.keys.shape[1]), list(ignore)))
 
         def load(wanted: Ints) -> list[Words | None]:
             blobs = fetch(wanted.tolist(), "words")
             return [Words.unpack(unstamped(self._stamp, b)) if b else None for b in blobs]
 
+        by_code = np.argsort(codes)  # so that ties fall the same way in any store
         with self._cache_lock:
-            cache = self._cache
-            rows = cache.rows(codes, revisions, load)
-            shared, scores = compare(
-                query, cache.table, cache.lengths, rows, self._vocabulary.words
-            )
-        passed = np.flatnonzero(shared >= self.matching.min_words)
-        return passed[np.lexsort((codes[passed], -scores[passed]))[: self.matching.shortlist]]
+            rows = self._cache.rows(codes, revisions, load)[by_code]
+            best = shortlist(query, self._cache.table, self._cache.lengths, rows, self.matching)
+        return by_code[best]
 
     def match(
         self, look: Look, photo_codes: Ints, revisions: Ints, fetch: Fetch

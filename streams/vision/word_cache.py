@@ -9,15 +9,15 @@ from geotag_core.arrays import Ints
 from geotag_core.vision.features import MAX_FEATURES
 from geotag_core.vision.words import Words
 
-_FETCH_AT_ONCE = 256  # 3 MB a reply, so that Redis is never held for long
+_FETCH_AT_ONCE = 256  # under 4 MB a reply, so that Redis is never held for long
 
 
 class WordCache:
-    """Takes 12,000 bytes a photo, once the row is used. The least recently used row goes first."""
+    """Takes 14,000 bytes a photo, once the row is used. The least recently used row goes first."""
 
     def __init__(self, capacity: int) -> None:
-        shape = (capacity + 1, MAX_FEATURES)  # row 0 stays empty, for photos whose words are gone
-        self.table = Words(np.empty(shape, np.uint32), np.empty(shape, np.uint64))
+        # Row 0 stays empty, for photos whose words are gone.
+        self.table = Words.empty(capacity + 1, MAX_FEATURES)
         self.lengths = np.zeros(capacity + 1, np.int64)
         self._rows: dict[tuple[int, int], int] = {}
         self._holders: dict[int, tuple[int, int]] = {}
@@ -46,6 +46,7 @@ class WordCache:
         if row in self._holders:
             self._rows.pop(self._holders[row], None)
         count = self.lengths[row] = len(words.keys)
-        self.table.keys[row, :count], self.table.signatures[row, :count] = words
+        for column, values in zip(self.table, words, strict=True):
+            column[row, :count] = values
         self._rows[key], self._holders[row], self._last_use[row] = row, key, self._clock
         return row
