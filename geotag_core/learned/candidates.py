@@ -64,7 +64,8 @@ def describe(
     typed = [tag.code for tag in photo.tags]
 
     # 1. The pair table's rows: the surroundings, then the typed tags.
-    keys, kinds, row_weights = surroundings(*query[X : TAKEN_MS + 1].tolist(), True)
+    x, y, z, taken_ms = query[X : TAKEN_MS + 1].tolist()
+    keys, kinds, row_weights = surroundings(x, y, z, taken_ms, True)
     rows = tables.rows(keys.tolist() + typed[:_TYPED_ROWS])
     heads = np.concatenate([_NO_HEADS, *(row[:SLOTS_AT] for row in rows)]).reshape(-1, SLOTS_AT)
     kinds, row_weights, kind_users = _rows_read(heads, kinds, row_weights)

@@ -90,4 +90,5 @@ def _photos(evidence: Evidence, signal: str, code: int) -> tuple[str, ...]:
 
 def _carrying(results: ResultSet, code: int) -> Ints:
     votes = results.votes
-    return votes.photo[votes.codes[votes.tag] == code]
+    photos: Ints = votes.photo[votes.codes[votes.tag] == code]
+    return photos

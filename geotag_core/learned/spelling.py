@@ -29,9 +29,9 @@ def spelling(query: Ints, words: Ints, codes: Ints, sources: Ints, year: int) ->
     typed = np.zeros(_GRAM_SLOTS, np.bool_)
     at = 8 * (HEADER + query[TAG_COUNT])
     for _ in range(query[TAG_COUNT]):
-        gram = np.int64(0)
+        gram = 0
         while query_text[at] != _NEWLINE:
-            gram = _next_gram(gram, np.int64(query_text[at]))
+            gram = _next_gram(gram, query_text[at])
             typed[gram % _GRAM_SLOTS] = True
             at += 1
         at += 1
@@ -45,10 +45,10 @@ def spelling(query: Ints, words: Ints, codes: Ints, sources: Ints, year: int) ->
         while words[word] != codes[row]:
             word += text[at] == _NEWLINE
             at += 1
-        gram = np.int64(0)
+        gram = 0
         length = digits = run = number = grams = shared = 0
         while text[at] != _NEWLINE:
-            byte = np.int64(text[at])
+            byte = text[at]
             at += 1
             length += 1
             gram = _next_gram(gram, byte)

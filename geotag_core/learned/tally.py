@@ -77,8 +77,8 @@ def tally(
     """
     row_of, everything = np.zeros(distinct, np.int32), len(chosen)
     sources = np.empty(everything + 1, np.int64)
-    for row in range(everything):
-        row_of[chosen[row]], sources[row] = row + 1, -1
+    for i in range(everything):
+        row_of[chosen[i]], sources[i] = i + 1, -1
     sums = np.zeros((everything + 1, TALLIES), np.float32)
     voted = np.empty((everything + 1, VIEWS), np.float32)  # by the tag's latest voter, so far
     latest, weight = np.zeros(everything + 1, np.int64), np.empty(VIEWS, np.float32)

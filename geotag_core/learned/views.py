@@ -105,8 +105,8 @@ def weigh(
     bundles = len(unlike)
     least = np.empty((PENALTIES, bundles), np.float32)
     for penalty in range(PENALTIES):
-        for bundle in range(bundles):
-            least[penalty, bundle] = HUGE
+        for column in range(bundles):
+            least[penalty, column] = HUGE
     for i in range(len(starts)):
         at, bundle, gap = starts[i], np.uint64(bundle_of[i]), gap_s[i]
         squared = distance_m[i] * distance_m[i]
@@ -131,9 +131,9 @@ def weigh(
         for penalty in range(PENALTIES):
             own_rate, rate = _RATES[1, view, penalty], _RATES[0, view, penalty]
             if own_rate or rate:
-                for bundle in range(bundles):
-                    scaled = least[penalty, bundle] * (own_rate if bundle < own_bundles else rate)
-                    weights[view, bundle] += scaled
-        for bundle in range(bundles):
-            weights[view, bundle] = np.float32(1) / (np.float32(1) + weights[view, bundle])
+                for column in range(bundles):
+                    scaled = least[penalty, column] * (own_rate if column < own_bundles else rate)
+                    weights[view, column] += scaled
+        for column in range(bundles):
+            weights[view, column] = np.float32(1) / (np.float32(1) + weights[view, column])
     return weights
