@@ -27,7 +27,7 @@ from streams.vision.files import read_vocabulary
 from streams.vision.training import image_files
 
 CROWD = 10_000
-THRESHOLDS = (Matching.min_words, 5, 15, 25, 35)
+THRESHOLDS = (5, 15, 25, 35)
 DEPTHS = (None, 3, 5, 10)
 
 

@@ -21,7 +21,7 @@ class Matching:
     radius_m: float = 250.0
     max_candidates: int = 10_000
     min_words: int = 3
-    shortlist: int = 16
+    shortlist: int = 12
     ratio: float = 0.9
     min_inliers: int = 7
 

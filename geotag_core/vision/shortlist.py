@@ -1,6 +1,6 @@
 """Chooses the few photos worth verifying, by the visual words that they share with the query.
 
-One quick scan rates every candidate. The best few hundred are then rated again, counting only the
+One quick scan rates every candidate. The best 200 are then rated again, counting only the
 words that agree on a rough position, scale and rotation, as in Lowe's Hough transform (IJCV 2004).
 """
 
@@ -20,7 +20,7 @@ QUERY_CHOICES = 5
 _MAX_HAMMING = 24
 _WEIGHTS = np.exp(-((np.arange(_MAX_HAMMING + 1) / 14) ** 2))
 _UPRIGHT_BONUS = 2.0
-_FINALISTS = 500
+_FINALISTS = 200
 _MAX_PAIRS = 2000  # of one photo; a tiled floor could give a million
 _BINS, _BIN_PX, _BIN_OCTAVES = 8, 60, 0.4
 

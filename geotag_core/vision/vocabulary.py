@@ -25,11 +25,13 @@ def _distances(
 ) -> None:
     """From each descriptor to the children of its nodes. In integers, so all machines agree."""
     for i in range(len(nodes)):
+        descriptor = descriptors[i]
         for j in range(nodes.shape[1]):
-            for branch in range(children.shape[1]):
-                total = np.int32(0)
+            centroids = children[nodes[i, j]]
+            for branch in range(len(centroids)):
+                centroid, total = centroids[branch], np.int32(0)
                 for d in range(DIMENSIONS):
-                    gap = np.int32(descriptors[i, d]) - np.int32(children[nodes[i, j], branch, d])
+                    gap = np.int32(descriptor[d]) - np.int32(centroid[d])
                     total = np.int32(total + gap * gap)
                 squares[i, j, branch] = total
 
