@@ -1,7 +1,6 @@
 """`geotag worker`: annotate the photos on Kafka, and keep the tag tables up to date."""
 
 import asyncio
-import gc
 import signal
 import sys
 from typing import Annotated, Any, Literal
@@ -66,9 +65,6 @@ def command(
 
     with pipelines(store, ranking.ranking(), images) as annotating, pipelines(store) as counting:
         logs.configure(log_level, [settings.security.password, *_passwords(store.redis)])
-        # The threads wait on Redis often, and each wait ends in a queue for the interpreter.
-        sys.setswitchinterval(0.001)
-        gc.freeze()
         worker = WorkerSettings(
             kafka=settings,
             open_annotating=annotating,

@@ -79,13 +79,16 @@ def log_message(topic: str, record: Record) -> Message:
     return Message(topic, key, value, ((_LOG_HEADER, header),), record.ledger)
 
 
-def logged_record(logged: ConsumerRecord) -> Record | None:
-    """None for a stray that something else wrote. Raises `GeotagError` for an unknown format."""
+def logged_record(logged: ConsumerRecord, *, content: bool = True) -> Record | None:
+    """None for a stray that something else wrote. Raises `GeotagError` for an unknown format.
+
+    Without `content` the photo is left out, which is much quicker.
+    """
     header = dict(logged.headers).get(_LOG_HEADER)
     if header is None or logged.key is None:
         return None
     try:
-        return Record.from_log(logged.key, logged.value, header)
+        return Record.from_log(logged.key, logged.value if content else None, header)
     except GeotagError as error:
         place = f"{logged.topic}, partition {logged.partition}, offset {logged.offset}"
         raise GeotagError(f"cannot read {place}: {error}") from None

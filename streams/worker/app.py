@@ -1,8 +1,10 @@
 """The Faust app: two agents, each fed whole micro-batches from its own topic and group."""
 
 import asyncio
+import gc
 import logging
 import signal
+import sys
 from collections.abc import Callable, Iterator
 from contextlib import AsyncExitStack, contextmanager
 from dataclasses import dataclass
@@ -105,6 +107,11 @@ def _warm_up(pipeline: Pipeline) -> None:
     event = {"lat": 1, "lon": 1, "taken": "2020-01-01T00:00", "user": "a"}
     photos = [parse_photo(event | {"id": n, "tags": ["a", f"b{n}"]}) for n in (1, 2, 3, 1)]
     Pipeline(open_store(None), pipeline.ranking).annotate([Event(photo) for photo in photos])
+    # A full collection of all that is now loaded would stall every photo in flight.
+    gc.freeze()
+    gc.set_threshold(20_000)
+    # The threads wait on Redis often, and each wait ends in a queue for the interpreter.
+    sys.setswitchinterval(0.001)
 
 
 async def run_worker(settings: WorkerSettings) -> None:

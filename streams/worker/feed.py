@@ -1,6 +1,6 @@
 """Reads one topic in a consumer group, and hands an agent one whole batch at a time.
 
-Faust's own consumer is not used. It spends more on each record than ranking a photo takes, and it
+Faust's own consumer is not used. Its cost for each record would be paid twice a photo, and it
 ends the process when a commit fails.
 """
 

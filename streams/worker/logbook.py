@@ -21,7 +21,7 @@ def count(pipeline: Pipeline, logged: Sequence[ConsumerRecord]) -> list[Record]:
     would then keep the old one. Usually the newer one is merely further on in the log, and
     logging it twice does no harm.
     """
-    records = [record for record in map(logged_record, logged) if record is not None]
+    records = [record for one in logged if (record := logged_record(one, content=False))]
     if strays := len(logged) - len(records):
         log.warning("skipped records that are not ours", topic=logged[0].topic, count=strays)
     revisions = {record.id: record.revision for record in records}
