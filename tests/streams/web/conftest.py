@@ -63,7 +63,8 @@ def running(events=(), *, redis=None, ranker="geotime", guards=None, **options):
     url, loop, following = started.get(timeout=60)
 
     def load(events):
-        asyncio.run_coroutine_threadsafe(server.load([[*map(parse_photo, events)]]), loop).result()
+        photos = [*map(parse_photo, events)]
+        asyncio.run_coroutine_threadsafe(server.load([photos] if photos else []), loop).result()
 
     try:
         if events is not None:
