@@ -24,6 +24,11 @@ class Cell:
     """`orders[which, :count]` holds the start, in `words`, of each entry."""
 
     __slots__ = ("_dead", "_end", "count", "orders", "words")
+    words: Ints
+    orders: Order
+    count: int
+    _end: int
+    _dead: int
 
     def __init__(self, entries: Sequence[bytes] = ()) -> None:
         self._fill(*entry.join(entries))
@@ -56,7 +61,7 @@ class Cell:
         self.count -= size > 0
         self._dead += size
         if 2 * self._dead > self._end:
-            self._fill(*copy_entries(self.words, self.starts))
+            self._fill(*copy_entries([(self.words, self.starts)]))
 
     def _fill(self, words: Ints, starts: Ints) -> None:
         self.words, self._end, self._dead, self.count = words, len(words), 0, len(starts)
@@ -65,19 +70,33 @@ class Cell:
             self.orders[which] = starts[np.lexsort(_keys(words, starts, which))]
 
 
-@compiled
-def copy_entries(words: Ints, starts: Ints) -> tuple[Ints, Ints]:
-    """Those entries end to end in a new array, and their starts in it."""
-    moved, total = np.empty(len(starts), np.int64), 0
-    for i, at in enumerate(starts):
-        moved[i] = total
-        total += words[at + SIZE]
-    copy = np.empty(total, np.int64)
-    for i, at in enumerate(starts):
-        source, target = words[at : at + words[at + SIZE]], copy[moved[i] :]
-        for word in range(len(source)):
-            target[word] = source[word]
+def copy_entries(parts: Sequence[tuple[Ints, Ints]]) -> tuple[Ints, Ints]:
+    """The entries of each (words, starts) end to end in a new array, and their starts in it."""
+    copy = np.empty(sum([_size(words, starts) for words, starts in parts]), np.int64)
+    moved = np.empty(sum([len(starts) for _, starts in parts]), np.int64)
+    count = end = 0
+    for words, starts in parts:
+        end = _copy(words, starts, copy, moved[count:], end)
+        count += len(starts)
     return copy, moved
+
+
+@compiled
+def _size(words: Ints, starts: Ints) -> int:
+    total = 0
+    for at in starts:
+        total += words[at + SIZE]
+    return total
+
+
+@compiled
+def _copy(words: Ints, starts: Ints, copy: Ints, moved: Ints, end: int) -> int:
+    for i, at in enumerate(starts):
+        moved[i] = end
+        for word in range(np.uint64(words[at + SIZE])):  # unsigned: no wrap-around check
+            copy[np.uint64(end) + np.uint64(word)] = words[np.uint64(at) + np.uint64(word)]
+        end += words[at + SIZE]
+    return end
 
 
 @compiled

@@ -12,8 +12,9 @@ from collections.abc import Sequence
 from functools import lru_cache
 
 import numpy as np
+from numpy.typing import NDArray
 
-from geotag_core.arrays import Ints
+from geotag_core.arrays import Ints, compiled
 from geotag_core.photo import Photo
 from geotag_core.sphere import NOWHERE, Point, to_degrees, to_point
 from geotag_core.tags import digest, make_tag
@@ -62,7 +63,7 @@ def to_ms(seconds: float | None) -> int:
 
 def pack(photo: Photo) -> bytes:
     """The photo's entry, yet to be `stamped`."""
-    text = "\n".join([*(tag.label for tag in photo.tags), photo.id]).encode()
+    text = "\n".join([tag.label for tag in photo.tags] + [photo.id]).encode()
     padding = -len(text) % 8
     count = len(photo.tags)
     numbers = struct.pack(
@@ -80,7 +81,7 @@ def pack(photo: Photo) -> bytes:
         PRIVATE * photo.private | ANONYMOUS * (not photo.user),
         count,
         HEADER + count + (len(text) + padding) // 8,
-        *(tag.code for tag in photo.tags),
+        *[tag.code for tag in photo.tags],
     )
     return b"".join((numbers, text, b"\xff" * padding))
 
@@ -122,6 +123,26 @@ def texts(entry: bytes) -> list[str]:
     """The tags' labels, then the id."""
     count = header(entry)[TAG_COUNT]
     return entry[8 * (HEADER + count) :].rstrip(b"\xff").decode().split("\n", count)
+
+
+def label(words: Ints, start: int, code: int) -> str:
+    """How the entry at `start` spells one of its tags."""
+    text = words.view(np.uint8)
+    begin, end = _label_span(words, text, start, code)
+    return text[begin:end].tobytes().decode()
+
+
+@compiled
+def _label_span(words: Ints, text: NDArray[np.uint8], start: int, code: int) -> tuple[int, int]:
+    first = start + HEADER
+    begin = end = 8 * (first + int(words[start + TAG_COUNT])) - 1
+    for at in range(first, first + words[start + TAG_COUNT]):
+        begin = end = end + 1
+        while text[end] != 10:  # a line feed
+            end += 1
+        if words[at] == code:
+            break
+    return begin, end
 
 
 def unpack(entry: bytes) -> Photo:

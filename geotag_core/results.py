@@ -2,8 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from functools import cached_property
-from typing import NamedTuple
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -25,7 +24,8 @@ from geotag_core.photo import Photo
 from geotag_core.sphere import EARTH_RADIUS_M, EARTH_RADIUS_UM, to_degree_rows
 
 
-class Votes(NamedTuple):
+@dataclass(slots=True)
+class Votes:
     """Which photo carries which tag. A vote is one tag on one photo; they run photo by photo."""
 
     codes: Ints
@@ -52,6 +52,7 @@ class ResultSet:
         self.words = words
         self.starts = starts
         self.distance_m, self.gap_s = _measure(query, words, starts)
+        self._votes: Votes | None = None
 
     @classmethod
     def of(cls, query: Ints, entries: Sequence[bytes]) -> "ResultSet":
@@ -82,27 +83,23 @@ class ResultSet:
 
     def label(self, tag: int) -> str:
         """How the nearest photo that carries `votes.codes[tag]` spells it."""
-        return self._labels_of(self.votes.nearest.item(tag))[self.votes.codes.item(tag)]
+        votes = self.votes
+        return entry.label(
+            self.words, self.starts.item(votes.nearest.item(tag)), votes.codes.item(tag)
+        )
 
-    @cached_property
+    @property
     def votes(self) -> Votes:
-        return Votes(*_votes(self.words, self.starts, self.distance_m))
-
-    @cached_property
-    def _labels(self) -> dict[int, dict[int, str]]:
-        return {}
-
-    def _labels_of(self, photo: int) -> dict[int, str]:
-        if photo not in self._labels:
-            packed = self.entry(photo)
-            self._labels[photo] = dict(zip(entry.codes(packed), entry.texts(packed), strict=False))
-        return self._labels[photo]
+        if self._votes is None:
+            self._votes = Votes(*_votes(self.words, self.starts, self.distance_m))
+        return self._votes
 
 
 @compiled
 def _measure(query: Ints, words: Ints, starts: Ints) -> tuple[Floats, Floats]:
-    distance_m, gap_s = np.full(len(starts), np.nan), np.full(len(starts), np.nan)
+    distance_m, gap_s = np.empty(len(starts), np.float64), np.empty(len(starts), np.float64)
     for i, at in enumerate(starts):
+        distance_m[i] = gap_s[i] = np.nan
         if query[X] | query[Y] | query[Z] and words[at + X] | words[at + Y] | words[at + Z]:
             squared = 0.0
             for axis in (X, Y, Z):
@@ -128,22 +125,27 @@ def _votes(words: Ints, starts: Ints, distance_m: Floats) -> tuple[Ints, Ints, I
         mask = 2 * mask + 1
     slots = np.zeros(mask + 1, np.int32)  # open addressing; a slot holds a tag's index plus one
     codes, count = np.empty(total, np.int64), np.empty(total, np.int64)
-    nearest = np.empty(total, np.int64)
+    nearest, nearest_m = np.empty(total, np.int64), np.empty(total, np.float64)
     tags, photos = np.empty(total, np.int64), np.empty(total, np.int64)
-    distinct = vote = 0
+    distinct = vote = before = 0
     for photo, at in enumerate(starts):
-        for word in range(at + HEADER, at + HEADER + words[at + TAG_COUNT]):
-            code = words[word]
-            slot = code & mask
-            while slots[slot] and codes[slots[slot] - 1] != code:
-                slot = (slot + 1) & mask
-            tag = slots[slot] - 1
-            if tag < 0:
-                tag = distinct
-                distinct += 1
-                slots[slot], codes[tag], count[tag], nearest[tag] = distinct, code, 0, photo
-            elif distance_m[photo] < distance_m[nearest[tag]]:
-                nearest[tag] = photo
+        mine, away = words[at + HEADER : at + HEADER + words[at + TAG_COUNT]], distance_m[photo]
+        # People tag in bulk, so a tag often stands where it did on the photo before.
+        before, step = len(mine), before
+        for code in mine:
+            tag = tags[vote - step] if step else -1
+            if tag < 0 or codes[tag] != code:
+                slot = code & mask
+                while slots[slot] and codes[slots[slot] - 1] != code:
+                    slot = (slot + 1) & mask
+                tag = slots[slot] - 1
+                if tag < 0:
+                    tag = distinct
+                    distinct += 1
+                    slots[slot], codes[tag], count[tag] = distinct, code, 0
+                    nearest[tag], nearest_m[tag] = photo, away
+            if away < nearest_m[tag]:
+                nearest[tag], nearest_m[tag] = photo, away
             count[tag] += 1
             tags[vote], photos[vote] = tag, photo
             vote += 1

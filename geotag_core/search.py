@@ -33,22 +33,13 @@ def neighbours(
         for cell in cells
         if len(starts := _within(cell.words, cell.orders, cell.count, query, reach, flags, limit))
     ]
-    if sum(len(starts) for _, starts in found) > limit:
+    if sum([len(starts) for _, starts in found]) > limit:
         quota = max(limit // 2 // len(found), 4)
         found = [
             (cell, starts if len(starts) <= quota else _select(cell, query, reach, flags, quota))
             for cell, starts in found
         ]
-    copies = [copy_entries(cell.words, starts) for cell, starts in found]
-    if len(copies) == 1:
-        return ResultSet(query, *copies[0])
-    if not copies:
-        return ResultSet.of(query, ())
-    offset = 0
-    for words, starts in copies:
-        starts += offset
-        offset += len(words)
-    return ResultSet(query, *(np.concatenate(part) for part in zip(*copies, strict=True)))
+    return ResultSet(query, *copy_entries([(cell.words, starts) for cell, starts in found]))
 
 
 def _select(cell: Cell, query: Ints, reach: float, flags: int, quota: int) -> Ints:

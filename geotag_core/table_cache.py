@@ -36,6 +36,7 @@ class TableCache:
 
     def __init__(self, source: TableSource) -> None:
         self._source = source
+        self._sums: Ints
         self.clear()
 
     def clear(self) -> None:

@@ -35,17 +35,24 @@ def parse_time(value: str | float, place: tuple[float, float] | None = None) -> 
         text = value.strip()
         if _PLACEHOLDER.fullmatch(text):
             return None
-        if period := _YEAR_OR_MONTH.fullmatch(text):
-            text = f"{period[1]}-{period[2] or '01'}-01"
-        if _COMPACT_DATE.fullmatch(text) or not _NUMBER.fullmatch(text):
-            moment = datetime.fromisoformat(_CAMERA_DATE.sub(r"\1-\2-\3", text).upper())
-            if moment.tzinfo is None:
-                moment = moment.replace(tzinfo=zone_at(*place) if place else UTC)
-            return _in_range(moment.timestamp())
+        if ":" in text or _COMPACT_DATE.fullmatch(text) or not _NUMBER.fullmatch(text):
+            return _in_range(_moment(text, place).timestamp())
+        if _YEAR_OR_MONTH.fullmatch(text):
+            return _moment(text, place).timestamp()
         value = float(text)
     if value != value:
         return None
     return _in_range(value / 1000 if abs(value) > _MILLISECONDS_ABOVE else float(value))
+
+
+def _moment(text: str, place: tuple[float, float] | None) -> datetime:
+    try:
+        moment = datetime.fromisoformat(text)
+    except ValueError:
+        if period := _YEAR_OR_MONTH.fullmatch(text):
+            text = f"{period[1]}-{period[2] or '01'}-01"
+        moment = datetime.fromisoformat(_CAMERA_DATE.sub(r"\1-\2-\3", text).upper())
+    return moment if moment.tzinfo else moment.replace(tzinfo=zone_at(*place) if place else UTC)
 
 
 def _in_range(seconds: float) -> float:

@@ -1,8 +1,7 @@
 """The last step of every ranker: drop what may not be offered, normalise, order and cut."""
 
-from collections.abc import Iterator
+import math
 from functools import lru_cache
-from itertools import groupby, islice
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,17 +10,26 @@ from geotag_core.annotation import Suggestion
 from geotag_core.arrays import Floats, Ints, compiled
 from geotag_core.entry import USER
 from geotag_core.evidence import Evidence, Scored
-from geotag_core.rankers.published import min_max
 from geotag_core.ranking import Ranking
-from geotag_core.tags import Tag, make_tag, tag_key
+from geotag_core.tags import make_tag, tag_key
+
+Mask = NDArray[np.bool_]
+
+_LINEAR, _LOG, _PROBABILITY = range(3)
+_SCALES = {"linear": _LINEAR, "log": _LOG, "probability": _PROBABILITY}
+
+# A code's key never changes, and finding it means decoding the entry of some photo.
+_KEYS: dict[int, str] = {}
+_MOST_KEYS = 100_000
 
 
 def allowed(
     codes: Ints, evidence: Evidence, ranking: Ranking, place_names: tuple[int, ...] = ()
-) -> NDArray[np.bool_]:
+) -> Mask:
     """Which tags may be offered for this photo."""
     photo = evidence.photo
-    barred = [*(tag.code for tag in photo.tags + photo.exclude), *evidence.withheld]
+    barred = [tag.code for tag in photo.tags + photo.exclude]
+    barred += evidence.withheld
     mask = _absent(codes, np.array(sorted(barred), np.int64))
     if ranking.stop_tags:
         mask &= _absent(codes, _stop_codes(ranking.stop_tags))
@@ -39,55 +47,42 @@ def allowed(
 def suggestions(
     scored: Scored, evidence: Evidence, ranking: Ranking, prefix: str = ""
 ) -> tuple[Suggestion, ...]:
+    """The best tags: by score, then by support, then by key."""
     mask = allowed(scored.codes, evidence, ranking, scored.place_names)
-    kept = np.flatnonzero(mask & ~np.isnan(scored.scores))
-    if not len(kept):
-        return ()
-    order_by, shown = _normalised(scored.scores[kept], scored.scale)
-    if ranking.min_score:
-        high = shown.round(6) >= ranking.min_score
-        kept, order_by, shown = kept[high], order_by[high], shown[high]
-    start = tag_key(prefix) if prefix else ""
-    ranked = _in_order(scored, kept, order_by, ranking.top)
-    best = islice((pair for pair in ranked if pair[0].key.startswith(start)), ranking.top)
-    return tuple(
-        Suggestion(
-            tag.label,
-            tag.key,
-            round(shown.item(at), 6),
-            scored.reasons(kept.item(at)) if ranking.explain else None,
+    wanted = mask
+    if prefix:
+        start = tag_key(prefix)
+        keys = _keys(scored, list(range(len(mask))))
+        wanted = mask & np.array([key.startswith(start) for key in keys], np.bool_)
+    while True:
+        indexes, levels, shown = _leaders(
+            scored.scores, scored.support, mask, wanted, _SCALES[scored.scale], ranking.top
         )
-        for tag, at in best
+        tags, places = indexes.tolist(), levels.tolist()
+        rows = list(zip(tags, shown.tolist(), strict=True))
+        if places and places[-1] < len(places) - 1:
+            ordered = sorted(zip(places, _keys(scored, tags), rows, strict=True))
+            rows = [row for _, _, row in ordered[: ranking.top]]
+        best = [(i, make_tag(scored.label(i)), round(score, 6)) for i, score in rows]
+        if not (unspelled := [i for i, tag, _ in best if not tag.key]):
+            break
+        wanted[unspelled] = False
+    return tuple(
+        Suggestion(tag.label, tag.key, score, scored.reasons(i) if ranking.explain else None)
+        for i, tag, score in best
+        if score >= ranking.min_score
     )
 
 
-def _normalised(scores: Floats, scale: str) -> tuple[Floats, Floats]:
-    """The values to order by, and the values to show."""
-    if scale == "probability":
-        return scores, scores
-    if scale == "log":
-        peak = scores.max()
-        shown = min_max(np.exp(scores - peak)) if peak > -np.inf else np.ones(len(scores))
-        return scores.round(12), shown
-    shown = min_max(scores)
-    return shown.round(12), shown  # rounded, so that sums equal on paper tie
-
-
-def _in_order(scored: Scored, kept: Ints, order_by: Floats, top: int) -> Iterator[tuple[Tag, int]]:
-    """Tags and their places in `kept`: by score, then support, then key.
-
-    Sorting and spelling are put off, since a reader usually stops after `top` of thousands.
-    """
-    leading = order_by >= (np.partition(order_by, -top)[-top] if len(kept) > top else -np.inf)
-    for part in (leading, ~leading):
-        places = np.flatnonzero(part)
-        indexes = kept[places]
-        keys = zip((-order_by[places]).tolist(), (-scored.support[indexes]).tolist(), strict=True)
-        rows = sorted(zip(keys, indexes.tolist(), places.tolist(), strict=True))
-        for _, tied in groupby(rows, lambda row: row[0]):
-            tags = [(make_tag(scored.label(index)), at) for _, index, at in tied]
-            tags.sort(key=lambda pair: pair[0].key)
-            yield from (pair for pair in tags if pair[0].key)
+def _keys(scored: Scored, indexes: list[int]) -> list[str]:
+    if len(_KEYS) > _MOST_KEYS:
+        _KEYS.clear()
+    keys = []
+    for index, code in zip(indexes, scored.codes[indexes].tolist(), strict=True):
+        if not (key := _KEYS.get(code)):
+            key = _KEYS[code] = make_tag(scored.label(index)).key
+        keys.append(key)
+    return keys
 
 
 @lru_cache(maxsize=8)
@@ -96,13 +91,68 @@ def _stop_codes(stop_tags: tuple[str, ...]) -> Ints:
 
 
 @compiled
-def _absent(codes: Ints, ordered: Ints) -> NDArray[np.bool_]:
-    mask = np.empty(len(codes), np.bool_)
+def _absent(codes: Ints, ordered: Ints) -> Mask:
+    mask, sieve = np.empty(len(codes), np.bool_), 0
+    for code in ordered:
+        sieve |= 1 << (code & 63)
     for i, code in enumerate(codes):
-        low, size = 0, len(ordered)
+        low, size = 0, len(ordered) * (sieve >> (code & 63) & 1)
         while size > 1:
             half = size >> 1
             low += half * (ordered[low + half] <= code)
             size -= half
         mask[i] = size == 0 or ordered[low] != code
     return mask
+
+
+@compiled
+def _shown(score: float, low: float, high: float, scale: int) -> float:
+    """A probability as it is; any other score min-max normalised, and 1 where all are equal."""
+    if scale == _PROBABILITY:
+        return score
+    if scale == _LOG and low < high:
+        score, low, high = math.exp(score - high), math.exp(low - high), 1.0
+    return (score - low) / (high - low) if high - low > 1e-12 * abs(high) else 1.0
+
+
+@compiled
+def _leaders(
+    scores: Floats, support: Ints, mask: Mask, wanted: Mask, scale: int, top: int
+) -> tuple[Ints, Ints, Floats]:
+    """The best `top` wanted tags and any that tie with the last, in order.
+
+    Returns their indexes, their levels (equal for tags that tie, else counting up from 0), and
+    their scores, normalised over `mask`.
+    """
+    low, high = np.inf, -np.inf
+    for i, score in enumerate(scores):
+        if mask[i] and score == score:
+            low, high = min(low, score), max(high, score)
+    best, values = np.empty(len(scores), np.int64), np.empty(len(scores), np.float64)
+    count = 0
+    for i, value in enumerate(scores):
+        if not wanted[i] or value != value:
+            continue
+        if scale != _PROBABILITY:  # rounded, so that sums which are equal on paper tie
+            value = np.rint(1e12 * (value if scale == _LOG else _shown(value, low, high, scale)))
+        if count >= top and (value, support[i]) < (values[top - 1], support[best[top - 1]]):
+            continue
+        at = count
+        while at and (value, support[i]) > (values[at - 1], support[best[at - 1]]):
+            best[at], values[at] = best[at - 1], values[at - 1]
+            at -= 1
+        best[at], values[at] = i, value
+        count += 1
+        if count > top and (values[top], support[best[top]]) != (
+            values[top - 1],
+            support[best[top - 1]],
+        ):
+            count = top
+    levels, shown = np.empty(count, np.int64), np.empty(count, np.float64)
+    for at in range(count):
+        tied = (
+            at > 0 and values[at] == values[at - 1] and support[best[at]] == support[best[at - 1]]
+        )
+        levels[at] = levels[at - 1] + (not tied) if at else 0
+        shown[at] = _shown(scores[best[at]], low, high, scale)
+    return best[:count], levels, shown

@@ -119,7 +119,7 @@ def photo_ranks(evidence: Evidence) -> Floats:
 def tag_ranks(results: ResultSet) -> Ints:
     """Each vote's position in its photo's list, from 1."""
     lengths, photo = results.column(TAG_COUNT), results.votes.photo
-    return np.arange(1, len(photo) + 1) - (lengths.cumsum() - lengths)[photo]
+    return np.asarray(np.arange(1, len(photo) + 1) - (lengths.cumsum() - lengths)[photo])
 
 
 def _sum_votes(results: ResultSet, weights: Floats) -> Floats:
@@ -132,16 +132,17 @@ def _sum_photos(results: ResultSet, weights: Floats) -> Floats:
 
 @compiled
 def _log_sum(logs: Floats, photos: Ints, tags: Ints, count: int) -> Floats:
-    """For each tag, log Σ exp of its photos' logs, taken relative to the largest of them."""
-    peak, total = np.full(count, -np.inf), np.zeros(count)
+    """For each tag, log Σ exp of its photos' logs, kept relative to the largest so far."""
+    peak, total = np.empty(count, np.float64), np.empty(count, np.float64)
+    for tag in range(count):
+        peak[tag], total[tag] = -np.inf, 0.0
     for vote, tag in enumerate(tags):
-        peak[tag] = max(peak[tag], logs[photos[vote]])
-    for vote, tag in enumerate(tags):
-        below = logs[photos[vote]] - peak[tag]
-        if below == 0:
-            total[tag] += 1
+        log, at = logs[np.uint64(photos[vote])], np.uint64(tag)  # unsigned: no wrap-around check
+        below = log - peak[at]
+        if below > 0:
+            peak[at], total[at] = log, 1 + (total[at] * math.exp(-below) if below < 50 else 0.0)
         elif below > -50:
-            total[tag] += math.exp(below)
+            total[at] += math.exp(below) if below else 1.0
     for tag in range(count):
         if total[tag] > 1:
             peak[tag] += math.log(total[tag])

@@ -19,4 +19,4 @@ class _Notice(event.Listener):
 
 def announce_compiling() -> None:
     if sys.stderr.isatty():
-        event.register("numba:compile", _Notice())
+        event.register("numba:compile", _Notice())  # type: ignore[no-untyped-call]

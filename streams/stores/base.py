@@ -192,11 +192,11 @@ class Store(ABC):
         """A tag's exact figures. `idf` is None for a tag that nobody uses."""
         tag = make_tag(text)
         (counts,) = self._source.read_tags([tag.code])
-        ((_, changes),) = self._source.read_rows([tag.code], 2**53)
+        ((_, changes),) = self._source.read_rows([tag.code], 2**53 if related else 0)
         codes, users = rows.total(changes)
         codes, users = codes[codes != tag.code], users[codes != tag.code]
         # Ties go alphabetically; of a very long tie only some are read.
-        best = np.lexsort((codes, -users))[: related + 1000]
+        best = np.lexsort((codes, -users))[: related + 1000 * bool(related)]
         labels = [other.label() for other in self._source.read_tags(codes[best].tolist())]
         partners = sorted(
             zip(labels, users[best].tolist(), strict=True),

@@ -120,7 +120,8 @@ class Record(msgspec.Struct, frozen=True, array_like=True, gc=False):
             packed = user = image = None
             if value is not None:
                 event = msgspec.json.decode(value, type=dict[str, Any])
-                photo = Photo(**event | {"tags": tuple(map(make_tag, event["tags"]))})
+                event["tags"] = tuple(map(make_tag, event["tags"]))
+                photo = Photo(**event)
                 packed = entry.stamped(entry.pack(photo), state["arrival"], state["revision"])
                 user, image = photo.user, photo.image
             fields = {name: state[name] for name in _LOGGED_STATE}

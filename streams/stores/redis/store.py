@@ -54,6 +54,9 @@ class RedisStore(Store):
             self._check_tables()
 
     def commit(self) -> None:
+        if not self._writes:
+            self.release()
+            return
         # 1. The records. From here on, anybody's next commit clears the old entries away.
         changed = [
             (old, write)

@@ -12,7 +12,7 @@ from geotag_core.counts import Counts, TagCounts
 from streams.stores.redis.connection import Command, Connection, script
 from streams.stores.redis.records import WORD
 
-_ROW_HEAD = struct.Struct(">qq")  # BITFIELD is big-endian
+_ROW_HEAD = struct.Struct(">qq")
 _tag_decoder = msgspec.msgpack.Decoder(TagCounts)
 
 

@@ -9,12 +9,26 @@ redis.call('HSET', KEYS[1], ARGV[1], ARGV[2])
 
 local at, loose = 4, {}
 for i = 3, #KEYS do
-  local head = redis.call('BITFIELD', KEYS[i], 'INCRBY', 'i64', '0', ARGV[at + 1], 'INCRBY', 'i64', '64', '0')
-  if head[1] == 0 then
+  local row = redis.call('GETRANGE', KEYS[i], '0', '2047')
+  local mass, compacted, length = tonumber(ARGV[at + 1]), 0, nil
+  if row ~= '' then
+    local before
+    before, compacted = struct.unpack('>i8i8', row)
+    mass = mass + before
+  end
+  local head = struct.pack('>i8i8', mass, compacted)
+  if mass == 0 then
     redis.call('DEL', KEYS[i])
+  elseif #row < 2048 then -- APPEND would reserve as much again, and most rows stay small
+    row = head .. string.sub(row, 17) .. ARGV[at]
+    redis.call('SET', KEYS[i], row)
+    length = #row - 16
   else
-    local length = redis.call('APPEND', KEYS[i], ARGV[at]) - 16
-    if length > 2 * head[2] + 4096 or length > 20 * head[1] + 256 then loose[#loose + 1] = KEYS[i] end
+    redis.call('SETRANGE', KEYS[i], '0', head)
+    length = redis.call('APPEND', KEYS[i], ARGV[at]) - 16
+  end
+  if length and (length > 2 * compacted + 4096 or length > 20 * mass + 256) then
+    loose[#loose + 1] = KEYS[i]
   end
   at = at + 2
 end
