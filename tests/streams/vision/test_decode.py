@@ -16,6 +16,8 @@ UPRIGHT = Image.fromarray(view(1, size=(200, 152)))
 
 def saved(image, kind, **options):
     file = io.BytesIO()
+    if kind == "HEIF":
+        options["enc_params"] = {"preset": "ultrafast"}
     image.save(file, kind, **options)
     return file.getvalue()
 

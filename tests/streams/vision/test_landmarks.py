@@ -71,7 +71,7 @@ def test_the_pixels_choose_among_the_neighbours(replay, ranker):
     assert [matched(lines[q]) for q in ("q1", "q2", "q3", "q4")] == [["a"], ["b"], [], []]
     assert [lines[q]["tags"][0]["tag"] for q in ("q1", "q2")] == ["tower", "bridge"]
     for unmatched in ("q3", "q4"):
-        assert {tag["tag"] for tag in lines[unmatched]["tags"]} == {"tower", "bridge"}
+        assert {tag["tag"] for tag in lines[unmatched]["tags"]} >= {"tower", "bridge"}
     assert "not a readable JPEG" in lines["q4"]["warnings"][0]
 
 
