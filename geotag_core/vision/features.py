@@ -95,6 +95,6 @@ def unpack(data: bytes) -> Features:
     return Features(
         points=(keypoints["xy"].astype(np.float32) / _SUBPIXELS).view(np.complex64)[:, 0],
         frames=(keypoints["size"] * turns).astype(np.complex64),
-        descriptors=np.hstack([pairs >> 4, pairs & 15]) << 3,
+        descriptors=(np.hstack([pairs >> 4, pairs & 15]) << 3).astype(np.uint8),
         thumbnail=rest[count * 64 :].reshape(height, width),
     )

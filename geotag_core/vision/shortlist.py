@@ -143,7 +143,7 @@ def _poses(query: Words, mine: Ints, theirs: Words, turns: Ints) -> Ints:
     rotations = np.exp(1j * math.tau * np.arange(TURNS) / TURNS)
     middle = theirs.points() - (points - points.mean())[mine] * np.exp2(zoom) * rotations[turns]
     pose = np.stack([zoom / _BIN_OCTAVES, middle.real / _BIN_PX, middle.imag / _BIN_PX])
-    return np.floor(pose).astype(np.int64) % _BINS
+    return np.asarray(np.floor(pose) % _BINS, np.int64)
 
 
 def _best_poses(

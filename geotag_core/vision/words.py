@@ -43,7 +43,7 @@ class Words(NamedTuple):
         return cls._make(np.empty(shape, kind) for kind in _STORED_TYPES)
 
     def take(self, *index: Ints | slice | int) -> "Words":
-        return self._make(column[index] for column in self)
+        return Words(self.signatures[index], self.keys[index], self.places[index])
 
     def points(self) -> Points:
         xy = self.places.astype("<u2").view(np.uint8).astype(np.float32) * _PLACE_PX
@@ -51,10 +51,12 @@ class Words(NamedTuple):
 
     def octaves(self) -> NDArray[np.float32]:
         """log₂ of each feature's size."""
-        return (self.keys >> _SIZE_SHIFT & 63).astype(np.float32) / _SIZES_AN_OCTAVE
+        return ((self.keys >> _SIZE_SHIFT & 63) / _SIZES_AN_OCTAVE).astype(np.float32)
 
     def pack(self) -> bytes:
-        return b"".join(c.astype(k).tobytes() for c, k in zip(self, _STORED_TYPES, strict=True))
+        return b"".join(
+            np.asarray(c, k).tobytes() for c, k in zip(self, _STORED_TYPES, strict=True)
+        )
 
     @classmethod
     def unpack(cls, data: bytes) -> "Words":

@@ -57,6 +57,6 @@ def _small_grey(image: Image.Image) -> Bytes:
         # Over 8 bits a sample, which a plain conversion would clip to white.
         deep = np.asarray(image.convert("F").resize(size, Image.Resampling.HAMMING))
         deep = np.nan_to_num(deep, posinf=0, neginf=0).astype(np.float64)
-        return np.rint((deep - deep.min()) * 255 / (np.ptp(deep) or 1)).astype(np.uint8)
+        return np.asarray(np.rint((deep - deep.min()) * 255 / (np.ptp(deep) or 1)), np.uint8)
     grey = image.getchannel("L") if image.mode == "LAB" else image.convert("L")
     return np.asarray(grey.resize(size, Image.Resampling.LANCZOS, reducing_gap=3))

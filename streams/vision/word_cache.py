@@ -46,7 +46,7 @@ class WordCache:
         if row in self._holders:
             self._rows.pop(self._holders[row], None)
         count = self.lengths[row] = len(words.keys)
-        for column, values in zip(self.table, words, strict=True):
-            column[row, :count] = values
+        table, at = self.table, (row, slice(count))
+        table.signatures[at], table.keys[at], table.places[at] = words
         self._rows[key], self._holders[row], self._last_use[row] = row, key, self._clock
         return row
