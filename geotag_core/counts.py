@@ -1,6 +1,7 @@
 """The tag tables as sums. One class holds either a whole table or a batch's change to it."""
 
 import math
+from collections import defaultdict
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -33,17 +34,28 @@ class TagCounts(msgspec.Struct, array_like=True, gc=False):
     spellings: dict[str, int] = {}
 
     def add(self, other: "TagCounts") -> None:
-        self.df += other.df
-        self.users += other.users
-        self.located += other.located
-        self.x_m += other.x_m
-        self.y_m += other.y_m
-        self.z_m += other.z_m
-        self.square += other.square
+        self._add_sums(other.sums())
         for label, count in other.spellings.items():
-            self.spellings[label] = self.spellings.get(label, 0) + count
-            if not self.spellings[label]:
-                del self.spellings[label]
+            self._spell(label, count)
+
+    def add_photos(self, sums: Sequence[int], label: str) -> None:
+        """Add the sums of some photos that all spell the tag one way."""
+        self._add_sums(sums)
+        self._spell(label, sums[0])
+
+    def _add_sums(self, sums: Sequence[int]) -> None:
+        df, users, located, x_m, y_m, z_m, square = sums
+        self.df += df
+        self.users += users
+        self.located += located
+        self.x_m += x_m
+        self.y_m += y_m
+        self.z_m += z_m
+        self.square += square
+
+    def _spell(self, label: str, count: int) -> None:
+        if count := count + self.spellings.pop(label, 0):
+            self.spellings[label] = count
 
     def sums(self) -> tuple[int, ...]:
         return self.df, self.users, self.located, self.x_m, self.y_m, self.z_m, self.square
@@ -83,24 +95,46 @@ class Change(NamedTuple):
     """What counting one photo (sign 1), or taking it out (sign -1), does to the tables."""
 
     sign: int
-    tags: Sequence[tuple[int, TagCounts]]
+    tag_set: int
+    """A name that is the same for the same `codes` and `labels`."""
+    codes: Sequence[int]
+    labels: Sequence[str]
+    sums: tuple[int, ...]
+    """What each tag's `TagCounts.sums` gain, users aside."""
+    users: Sequence[int]
+    """The tags that gain or lose a user."""
     rows: Sequence[tuple[int, bytes]]
 
 
 class Counts:
     def __init__(self) -> None:
         self.photos = 0
-        self.tags: dict[int, TagCounts] = {}
         self.rows: dict[int, bytearray] = {}
         self.mass: dict[int, int] = {}
         """The sum of each row's counts, which bounds its size however it is stored."""
+        self._tags: dict[int, TagCounts] = defaultdict(TagCounts)
+        self._bulk: dict[int, list[Change]] = defaultdict(list)
+
+    @property
+    def tags(self) -> dict[int, TagCounts]:
+        self._settle()
+        return self._tags
+
+    def _settle(self) -> None:
+        """Photos with the same tags are summed first, and then added to each tag once."""
+        for changes in self._bulk.values():
+            sums = tuple(map(sum, zip(*[change.sums for change in changes], strict=True)))
+            for code, label in zip(changes[0].codes, changes[0].labels, strict=True):
+                self._tags[code].add_photos(sums, label)
+        self._bulk.clear()
 
     def add(self, change: Change) -> None:
         self.photos += change.sign
-        for code, counts in change.tags:
-            if (held := self.tags.get(code)) is None:
-                held = self.tags[code] = TagCounts()
-            held.add(counts)
+        if len(self._bulk) > 1000:
+            self._settle()
+        self._bulk[change.tag_set].append(change)
+        for code in change.users:
+            self._tags[code].users += change.sign
         for key, changes in change.rows:
             amount = change.sign * (len(changes) // CHANGE_BYTES)
             if key in self.rows:

@@ -40,6 +40,7 @@ ANONYMOUS = 4
 NO_TIME = -(1 << 60)
 
 _HEADER = struct.Struct(f"<{HEADER}q")
+_LINE_FEED = 10
 _COARSEST = 1 << 60
 
 
@@ -125,24 +126,29 @@ def texts(entry: bytes) -> list[str]:
     return entry[8 * (HEADER + count) :].rstrip(b"\xff").decode().split("\n", count)
 
 
-def label(words: Ints, start: int, code: int) -> str:
-    """How the entry at `start` spells one of its tags."""
-    text = words.view(np.uint8)
-    begin, end = _label_span(words, text, start, code)
-    return text[begin:end].tobytes().decode()
+def labels(words: Ints, starts: Ints, tags: Ints) -> list[str]:
+    """How the entry at each start spells the tag with the corresponding code."""
+    return _labels(words, words.view(np.uint8), starts, tags).tobytes().decode().split("\n")[:-1]
 
 
 @compiled
-def _label_span(words: Ints, text: NDArray[np.uint8], start: int, code: int) -> tuple[int, int]:
-    first = start + HEADER
-    begin = end = 8 * (first + int(words[start + TAG_COUNT])) - 1
-    for at in range(first, first + words[start + TAG_COUNT]):
-        begin = end = end + 1
-        while text[end] != 10:  # a line feed
-            end += 1
-        if words[at] == code:
-            break
-    return begin, end
+def _labels(words: Ints, text: NDArray[np.uint8], starts: Ints, tags: Ints) -> NDArray[np.uint8]:
+    room = size = 0
+    for start in starts:
+        room += 8 * words[start + SIZE]
+    lines = np.empty(room, np.uint8)
+    for i, start in enumerate(starts):
+        word = start + HEADER
+        at = 8 * (word + words[start + TAG_COUNT])
+        while words[word] != tags[i]:
+            word += text[at] == _LINE_FEED
+            at += 1
+        while True:
+            lines[size] = text[at]
+            size, at = size + 1, at + 1
+            if lines[size - 1] == _LINE_FEED:
+                break
+    return lines[:size]
 
 
 def unpack(entry: bytes) -> Photo:

@@ -1,6 +1,6 @@
 """Everything that a ranker knows about one photo, and the form of its answer."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
@@ -40,14 +40,14 @@ class Evidence:
 
 
 class Scored(NamedTuple):
-    """A ranker's candidates. The callables take an index into `codes`."""
+    """A ranker's candidates. The callables take indexes into `codes`."""
 
     codes: Ints
     scores: Floats
     support: Ints
     """How many photos of the result set carry the tag, which breaks ties."""
-    label: Callable[[int], str]
-    """A spelling. An empty one drops the tag."""
+    labels: Callable[[Sequence[int]], list[str]]
+    """A spelling for each. An empty one drops the tag."""
     reasons: Callable[[int], tuple[Reason, ...]]
     scale: Literal["linear", "log", "probability"] = "linear"
     model: str | None = None

@@ -13,7 +13,7 @@ def _log_within(x: Floats, sigma: float, weight: Floats) -> Floats:
 
 
 LOG_KERNELS: dict[str, Callable[[Floats, float], Floats]] = {
-    "laplace": lambda x, sigma: -x / sigma,
+    "laplace": lambda x, sigma: x / -sigma,
     "gaussian": lambda x, sigma: -0.5 * (x / sigma) ** 2,
     "inverse": lambda x, sigma: -np.log1p(x),
     "triangular": lambda x, sigma: _log_within(x, sigma, 1 - x / sigma),

@@ -12,7 +12,7 @@ import msgspec
 
 from geotag_core import entry
 from geotag_core.contexts import contexts
-from geotag_core.counts import SQUARE_BASE, Change, TagCounts, levels_of, row_key
+from geotag_core.counts import SQUARE_BASE, Change, levels_of, row_key
 from geotag_core.rows import CHANGE
 from geotag_core.sphere import UM
 
@@ -90,17 +90,16 @@ class UserSets:
     def _change(self, note: Note, tag_set: TagSet, sign: int, alone: bool) -> Change:
         """`alone`: no other photo of the user has this set, and the set is not linked."""
         user, _, x, y, z = note
-        place = (0, 0, 0, 0, 0)
+        sums = (sign, 0, 0, 0, 0, 0, 0)
         if x or y or z:
             square = x * x + y * y + z * z - SQUARE_BASE
-            place = (sign, sign * x, sign * y, sign * z, sign * square)
-        tags = [
-            (code, TagCounts(sign, sign * (code not in self._tags), *place, {label: sign}))
-            for code, label in zip(tag_set.codes, tag_set.labels, strict=True)
-        ]
-        rows = self._unshared_pairs(tag_set, sign) if alone else []
-        rows += [(row_key(key, level), row) for level in levels_of(user)[1:] for key, row in rows]
-        return Change(sign, tags, rows)
+            sums = (sign, 0, sign, sign * x, sign * y, sign * z, sign * square)
+        users, rows = [], []
+        if alone:
+            users = [code for code in tag_set.codes if code not in self._tags]
+            rows = self._unshared_pairs(tag_set, sign)
+            rows += [(row_key(key, at), row) for at in levels_of(user)[1:] for key, row in rows]
+        return Change(sign, note.tag_set, tag_set.codes, tag_set.labels, sums, users, rows)
 
     def _unshared_pairs(self, tag_set: TagSet, sign: int) -> list[tuple[int, bytes]]:
         """Each row's changes. A key paired with itself counts the row's users."""

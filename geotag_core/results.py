@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
 
 import numpy as np
 
@@ -10,11 +9,9 @@ from geotag_core import entry
 from geotag_core.arrays import Floats, Ints, compiled
 from geotag_core.entry import (
     ACCURACY_MM,
-    HEADER,
     NO_TIME,
     PRECISION_MS,
     SIZE,
-    TAG_COUNT,
     TAKEN_MS,
     X,
     Y,
@@ -22,22 +19,7 @@ from geotag_core.entry import (
 )
 from geotag_core.photo import Photo
 from geotag_core.sphere import EARTH_RADIUS_M, EARTH_RADIUS_UM, to_degree_rows
-
-
-@dataclass(slots=True)
-class Votes:
-    """Which photo carries which tag. A vote is one tag on one photo; they run photo by photo."""
-
-    codes: Ints
-    """The distinct tags. Other arrays name a tag by its index here."""
-    count: Ints
-    """For each tag, how many photos carry it."""
-    nearest: Ints
-    """For each tag, the nearest photo that carries it."""
-    tag: Ints
-    """For each vote, its tag."""
-    photo: Ints
-    """For each vote, its photo."""
+from geotag_core.votes import Votes
 
 
 class ResultSet:
@@ -81,17 +63,15 @@ class ResultSet:
     def id(self, photo: int) -> str:
         return entry.texts(self.entry(photo))[-1]
 
-    def label(self, tag: int) -> str:
-        """How the nearest photo that carries `votes.codes[tag]` spells it."""
-        votes = self.votes
-        return entry.label(
-            self.words, self.starts.item(votes.nearest.item(tag)), votes.codes.item(tag)
-        )
+    def labels(self, tags: Sequence[int]) -> list[str]:
+        """For each of `votes.codes[tags]`, how the nearest photo that carries it spells it."""
+        votes, chosen = self.votes, np.array(tags, np.int64)
+        return entry.labels(self.words, self.starts[votes.nearest[chosen]], votes.codes[chosen])
 
     @property
     def votes(self) -> Votes:
         if self._votes is None:
-            self._votes = Votes(*_votes(self.words, self.starts, self.distance_m))
+            self._votes = Votes.of(self.words, self.starts, self.distance_m)
         return self._votes
 
 
@@ -113,40 +93,3 @@ def _measure(query: Ints, words: Ints, starts: Ints) -> tuple[Floats, Floats]:
             gap_ms = abs(words[at + TAKEN_MS] - query[TAKEN_MS])
             gap_s[i] = max(gap_ms, query[PRECISION_MS], words[at + PRECISION_MS]) / 1000
     return distance_m, gap_s
-
-
-@compiled
-def _votes(words: Ints, starts: Ints, distance_m: Floats) -> tuple[Ints, Ints, Ints, Ints, Ints]:
-    total = 0
-    for at in starts:
-        total += words[at + TAG_COUNT]
-    mask = 15
-    while mask < total + (total >> 2):
-        mask = 2 * mask + 1
-    slots = np.zeros(mask + 1, np.int32)  # open addressing; a slot holds a tag's index plus one
-    codes, count = np.empty(total, np.int64), np.empty(total, np.int64)
-    nearest, nearest_m = np.empty(total, np.int64), np.empty(total, np.float64)
-    tags, photos = np.empty(total, np.int64), np.empty(total, np.int64)
-    distinct = vote = before = 0
-    for photo, at in enumerate(starts):
-        mine, away = words[at + HEADER : at + HEADER + words[at + TAG_COUNT]], distance_m[photo]
-        # People tag in bulk, so a tag often stands where it did on the photo before.
-        before, step = len(mine), before
-        for code in mine:
-            tag = tags[vote - step] if step else -1
-            if tag < 0 or codes[tag] != code:
-                slot = code & mask
-                while slots[slot] and codes[slots[slot] - 1] != code:
-                    slot = (slot + 1) & mask
-                tag = slots[slot] - 1
-                if tag < 0:
-                    tag = distinct
-                    distinct += 1
-                    slots[slot], codes[tag], count[tag] = distinct, code, 0
-                    nearest[tag], nearest_m[tag] = photo, away
-            if away < nearest_m[tag]:
-                nearest[tag], nearest_m[tag] = photo, away
-            count[tag] += 1
-            tags[vote], photos[vote] = tag, photo
-            vote += 1
-    return codes[:distinct], count[:distinct], nearest[:distinct], tags, photos

@@ -45,10 +45,12 @@ class TableCache:
 
     def apply(self, change: Change) -> None:
         if self._slots:
-            for code, counts in change.tags:
+            for code, label in zip(change.codes, change.labels, strict=True):
                 if (slot := self._slots.get(code)) is not None:
-                    self._tags[slot].add(counts)
-                    self._sums[slot] = self._tags[slot].sums()
+                    counts = self._tags[slot]
+                    counts.add_photos(change.sums, label)
+                    counts.users += change.sign * (code in change.users)
+                    self._sums[slot] = counts.sums()
         if self._mass:
             for key, changes in change.rows:
                 if key in self._mass:

@@ -27,7 +27,7 @@ class Tally:
         counts = self._counts
         if not self._ledger.users[user].sets:
             del self._ledger.users[user]
-        for code, _ in change.tags:
+        for code in change.codes:
             if not counts.tags[code].df:
                 del counts.tags[code]
         for key, _ in change.rows:
@@ -40,10 +40,10 @@ class Tally:
         return self._counts.photos
 
     def read_tags(self, codes: Sequence[int]) -> list[TagCounts]:
-        found = [TagCounts() for _ in codes]
+        found, held = [TagCounts() for _ in codes], self._counts.tags
         for code, counts in zip(codes, found, strict=True):
-            if code in self._counts.tags:
-                counts.add(self._counts.tags[code])
+            if code in held:
+                counts.add(held[code])
         return found
 
     def read_rows(self, keys: Sequence[int], max_mass: int) -> list[tuple[int, bytes]]:

@@ -56,6 +56,11 @@ class Pipeline:
         if eyes:
             eyes.check(store)
 
+    @property
+    def batch_size(self) -> int:
+        """A good size when events are plentiful. A batch holds its images' features in memory."""
+        return 128 if self._eyes else 2048
+
     def annotate(self, events: Sequence[Event]) -> list[Outcome]:
         """Annotate and index each event as if it came alone. All is stored on return."""
         ranking = _with_model(self.ranking)

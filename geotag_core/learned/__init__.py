@@ -40,7 +40,7 @@ def score(evidence: Evidence, ranking: Ranking) -> Scored | None:
         codes,
         scores,
         np.zeros(len(codes), np.int64),  # tags tie only where their features, votes included, do
-        lambda tag: _label(evidence, candidates, tag),
+        lambda tags: [_label(evidence, candidates, tag) for tag in tags],
         explain,
         "probability",
         model.id,
@@ -58,7 +58,7 @@ def _label(evidence: Evidence, candidates: Candidates, tag: int) -> str:
         packed = words[at : at + words.item(at + SIZE)].tobytes()
         return entry.texts(packed)[entry.codes(packed).index(code)]
     if evidence.matches and code in evidence.matches.votes.codes:
-        return evidence.matches.label(evidence.matches.votes.codes.tolist().index(code))
+        return evidence.matches.labels([evidence.matches.votes.codes.tolist().index(code)])[0]
     return next((place.label for place in candidates.places if place.code == code), "")
 
 

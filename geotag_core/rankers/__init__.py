@@ -45,7 +45,7 @@ def _published(
             return (Reason(signal, 1.0, tuple(map(results.id, best))),)
 
         scores = formula(evidence, ranking)
-        return Scored(votes.codes, scores, votes.count, results.label, reasons, scale)
+        return Scored(votes.codes, scores, votes.count, results.labels, reasons, scale)
 
     return Ranker(score)
 

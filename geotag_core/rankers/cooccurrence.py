@@ -5,7 +5,7 @@ import numpy as np
 from geotag_core.arrays import Floats, Ints
 from geotag_core.evidence import Evidence
 from geotag_core.rankers.finish import allowed
-from geotag_core.rankers.published import tag_ranks, tf
+from geotag_core.rankers.published import tf
 from geotag_core.ranking import Ranking
 from geotag_core.results import ResultSet
 from geotag_core.tags import make_tag
@@ -35,13 +35,13 @@ def _best_pairs(results: ResultSet) -> Ints:
     from scipy import sparse  # slow to import, and no other ranker needs it
 
     votes = results.votes
-    kept = tag_ranks(results) <= _PAIRED
+    kept = votes.position < _PAIRED
     carries = sparse.csr_array(
         (np.ones(kept.sum(), np.int32), (votes.photo[kept], votes.tag[kept])),
         shape=(len(results), len(votes.codes)),
     )
     shared = sparse.triu(carries.T @ carries, k=1, format="coo")
-    keys = [make_tag(results.label(tag)).key for tag in range(len(votes.codes))]
+    keys = [make_tag(label).key for label in results.labels(range(len(votes.codes)))]
     pairs = np.column_stack([shared.row, shared.col]).astype(np.int64)
     alphabet = np.sort(np.argsort(np.argsort(keys))[pairs], axis=1)
     counts = votes.count[pairs].sum(axis=1)

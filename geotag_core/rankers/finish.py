@@ -58,30 +58,31 @@ def suggestions(
         indexes, levels, shown = _leaders(
             scored.scores, scored.support, mask, wanted, _SCALES[scored.scale], ranking.top
         )
-        tags, places = indexes.tolist(), levels.tolist()
-        rows = list(zip(tags, shown.tolist(), strict=True))
+        tags, places, scores = indexes.tolist(), levels.tolist(), shown.tolist()
         if places and places[-1] < len(places) - 1:
-            ordered = sorted(zip(places, _keys(scored, tags), rows, strict=True))
-            rows = [row for _, _, row in ordered[: ranking.top]]
-        best = [(i, make_tag(scored.label(i)), round(score, 6)) for i, score in rows]
+            ordered = sorted(zip(places, _keys(scored, tags), tags, scores, strict=True))
+            _, _, tags, scores = zip(*ordered[: ranking.top], strict=True)
+        best = list(zip(tags, map(make_tag, scored.labels(tags)), scores, strict=True))
         if not (unspelled := [i for i, tag, _ in best if not tag.key]):
             break
         wanted[unspelled] = False
     return tuple(
-        Suggestion(tag.label, tag.key, score, scored.reasons(i) if ranking.explain else None)
-        for i, tag, score in best
-        if score >= ranking.min_score
+        [
+            Suggestion(tag.label, tag.key, score, scored.reasons(i) if ranking.explain else None)
+            for i, tag, score in best
+            if score >= ranking.min_score
+        ]
     )
 
 
 def _keys(scored: Scored, indexes: list[int]) -> list[str]:
-    if len(_KEYS) > _MOST_KEYS:
-        _KEYS.clear()
-    keys = []
-    for index, code in zip(indexes, scored.codes[indexes].tolist(), strict=True):
-        if not (key := _KEYS.get(code)):
-            key = _KEYS[code] = make_tag(scored.label(index)).key
-        keys.append(key)
+    codes = scored.codes.take(indexes).tolist()
+    keys = [_KEYS.get(code, "") for code in codes]
+    if unknown := [at for at, key in enumerate(keys) if not key]:
+        if len(_KEYS) > _MOST_KEYS:
+            _KEYS.clear()
+        for at, label in zip(unknown, scored.labels([indexes[at] for at in unknown]), strict=True):
+            keys[at] = _KEYS[codes[at]] = make_tag(label).key
     return keys
 
 
@@ -154,5 +155,5 @@ def _leaders(
             at > 0 and values[at] == values[at - 1] and support[best[at]] == support[best[at - 1]]
         )
         levels[at] = levels[at - 1] + (not tied) if at else 0
-        shown[at] = _shown(scores[best[at]], low, high, scale)
+        shown[at] = np.rint(1e6 * _shown(scores[best[at]], low, high, scale)) / 1e6
     return best[:count], levels, shown

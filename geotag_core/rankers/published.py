@@ -23,7 +23,8 @@ def log_geotime(evidence: Evidence, ranking: Ranking) -> Floats:
     """log Σ (1 / tags) · K_space(d) · K_time(Δt). At σ = 2 s the sum itself would underflow."""
     results = evidence.results
     votes = results.votes
-    return _log_sum(log_weights(results, ranking), votes.photo, votes.tag, len(votes.codes))
+    runs = (votes.first_photo, votes.first_tag, votes.run_tags)
+    return _log_sum(log_weights(results, ranking), *runs, len(votes.codes))
 
 
 def frequency(evidence: Evidence, ranking: Ranking) -> Floats:
@@ -71,14 +72,14 @@ def image_rank_linear(evidence: Evidence, ranking: Ranking) -> Floats:
 
 def tag_rank(evidence: Evidence, ranking: Ranking) -> Floats:
     """Σ 1 / r, r being the tag's position in the photo's list."""
-    return _sum_votes(evidence.results, 1 / tag_ranks(evidence.results))
+    return _sum_votes(evidence.results, 1 / (evidence.results.votes.position + 1))
 
 
 def tag_rank_linear(evidence: Evidence, ranking: Ranking) -> Floats:
     """Σ (1 - r / q), q being the length of the photo's list."""
     results = evidence.results
     lengths = results.column(TAG_COUNT)[results.votes.photo]
-    return _sum_votes(results, 1 - tag_ranks(results) / lengths)
+    return _sum_votes(results, 1 - (results.votes.position + 1) / lengths)
 
 
 def geo_spread(evidence: Evidence, ranking: Ranking) -> Floats:
@@ -99,11 +100,9 @@ def min_max(scores: Floats) -> Floats:
 
 def log_weights(results: ResultSet, ranking: Ranking) -> Floats:
     """The log of each photo's GeoTime weight. A factor with nothing to measure is left out."""
-    gap_s = results.gap_s
-    time = LOG_KERNELS[ranking.time_kernel](gap_s, ranking.time_sigma_s)
-    time[np.isnan(gap_s)] = 0
     space = LOG_KERNELS[ranking.space_kernel](results.distance_m, ranking.space_sigma_m)
-    return np.asarray(space + time - np.log(results.column(TAG_COUNT)))
+    time = LOG_KERNELS[ranking.time_kernel](results.gap_s, ranking.time_sigma_s)
+    return _log_product(results.words, results.starts, space, time, results.gap_s)
 
 
 def photo_ranks(evidence: Evidence) -> Floats:
@@ -116,12 +115,6 @@ def photo_ranks(evidence: Evidence) -> Floats:
     return ranks
 
 
-def tag_ranks(results: ResultSet) -> Ints:
-    """Each vote's position in its photo's list, from 1."""
-    lengths, photo = results.column(TAG_COUNT), results.votes.photo
-    return np.asarray(np.arange(1, len(photo) + 1) - (lengths.cumsum() - lengths)[photo])
-
-
 def _sum_votes(results: ResultSet, weights: Floats) -> Floats:
     return np.bincount(results.votes.tag, weights).astype(np.float64)
 
@@ -131,18 +124,40 @@ def _sum_photos(results: ResultSet, weights: Floats) -> Floats:
 
 
 @compiled
-def _log_sum(logs: Floats, photos: Ints, tags: Ints, count: int) -> Floats:
-    """For each tag, log Σ exp of its photos' logs, kept relative to the largest so far."""
+def _log_product(words: Ints, starts: Ints, space: Floats, time: Floats, gap_s: Floats) -> Floats:
+    logs, tags, log_tags = np.empty(len(starts), np.float64), 1, 0.0
+    for i, at in enumerate(starts):
+        if words[at + TAG_COUNT] != tags:
+            tags = words[at + TAG_COUNT]
+            log_tags = math.log(tags)
+        logs[i] = space[i] + (0.0 if math.isnan(gap_s[i]) else time[i]) - log_tags
+    return logs
+
+
+@compiled
+def _added(peak: float, total: float, log: float, weight: float) -> tuple[float, float]:
+    """total · exp(peak) + weight · exp(log), again as a total relative to the larger exponent."""
+    below = log - peak
+    if below > 0:
+        return log, weight + (total * math.exp(-below) if below < 50 else 0.0)
+    if below > -50:
+        return peak, total + (weight * math.exp(below) if below else weight)
+    return peak, total
+
+
+@compiled
+def _log_sum(logs: Floats, first_photo: Ints, first_tag: Ints, tags: Ints, count: int) -> Floats:
+    """For each tag, log Σ exp of its photos' logs."""
     peak, total = np.empty(count, np.float64), np.empty(count, np.float64)
     for tag in range(count):
         peak[tag], total[tag] = -np.inf, 0.0
-    for vote, tag in enumerate(tags):
-        log, at = logs[np.uint64(photos[vote])], np.uint64(tag)  # unsigned: no wrap-around check
-        below = log - peak[at]
-        if below > 0:
-            peak[at], total[at] = log, 1 + (total[at] * math.exp(-below) if below < 50 else 0.0)
-        elif below > -50:
-            total[at] += math.exp(below) if below else 1.0
+    for run in range(len(first_photo) - 1):
+        log, weight = -np.inf, 0.0
+        for photo in range(first_photo[run], first_photo[run + 1]):
+            log, weight = _added(log, weight, logs[photo], 1.0)
+        for vote in range(first_tag[run], first_tag[run + 1]):
+            at = np.uint64(tags[np.uint64(vote)])  # unsigned: no check for a negative index
+            peak[at], total[at] = _added(peak[at], total[at], log, weight)
     for tag in range(count):
         if total[tag] > 1:
             peak[tag] += math.log(total[tag])

@@ -77,12 +77,14 @@ def command(
         write = stack.enter_context(output.open(source))
         bad_before = 0
         for earlier in index or ():
-            pipeline, intake = pipeline_for(earlier), Intake(reading, earlier)
+            pipeline = pipeline_for(earlier)
+            intake = Intake(reading, earlier, batch=pipeline.batch_size)
             for items in intake.batches():
                 pipeline.index([Event(item.photo) for item in items if item.photo])
             intake.finish(strict=False)
             bad_before += intake.bad
-        pipeline, intake = pipeline_for(source), Intake(reading, source)
+        pipeline = pipeline_for(source)
+        intake = Intake(reading, source, batch=pipeline.batch_size)
         for items in intake.batches():
             outcomes = pipeline.annotate([Event(item.photo) for item in items if item.photo])
             write(items, [outcome.annotation for outcome in outcomes])

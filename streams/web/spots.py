@@ -58,4 +58,6 @@ def name_place(pipeline: Pipeline, lat: float, lon: float) -> Spot | None:
     everywhere = np.maximum(evidence.tables.stats(votes.codes[tags]).users, users[tags])
     best = tags.item(np.argmax(users[tags] ** 1.5 / everywhere))
     code = votes.codes.item(best)
-    return Spot(users.item(best), evidence.tables.label(code) or here.label(best), code, lat, lon)
+    return Spot(
+        users.item(best), evidence.tables.label(code) or here.labels([best])[0], code, lat, lon
+    )

@@ -143,7 +143,7 @@ class Ledgers:
 
     def read_tags(self, codes: Sequence[int]) -> list[TagCounts]:
         found = self.shared.read_tags(codes)
-        for pending in (book.counts.tags for book in self._open.values() if book.counts.tags):
+        for pending in (book.counts.tags for book in self._open.values() if book.changed_notes):
             for code, counts in zip(codes, found, strict=True):
                 if code in pending:
                     counts.add(pending[code])
