@@ -19,4 +19,14 @@ def compiled(function: _Function) -> _Function:
     numba notices edits to the function's own file only. After changing a constant or a compiled
     function that another file uses, delete the `__pycache__` folders.
     """
-    return cast(_Function, numba.njit(cache=True, nogil=True, error_model="numpy")(function))
+    options = {"cache": True, "nogil": True, "no_cfunc_wrapper": True}
+    return cast(_Function, numba.njit(error_model="numpy", **options)(function))
+
+
+def inner(function: _Function) -> _Function:
+    """Compile a function that allocates nothing and that only compiled code calls.
+
+    It skips reference counting, which would cost an atomic operation for each array at each call.
+    """
+    options = {"_nrt": False, "no_cpython_wrapper": True, "no_cfunc_wrapper": True}
+    return cast(_Function, numba.njit(error_model="numpy", **options)(function))

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from geotag_core import entry
-from geotag_core.arrays import Ints, compiled
+from geotag_core.arrays import Ints, compiled, inner
 from geotag_core.entry import ID, REVISION, SIZE, TAKEN_MS, UPLOADED_MS, USER, X, Y, Z
 from geotag_core.sphere import CELL_BITS
 
@@ -99,7 +99,7 @@ def _copy(words: Ints, starts: Ints, copy: Ints, moved: Ints, end: int) -> int:
     return end
 
 
-@compiled
+@inner
 def _every_third_bit(coordinate: int) -> int:
     bits = (coordinate >> (CELL_BITS - PLACE_BITS)) & ((1 << PLACE_BITS) - 1)
     bits = (bits | bits << 32) & 0x1F00000000FFFF
@@ -109,7 +109,7 @@ def _every_third_bit(coordinate: int) -> int:
     return (bits | bits << 2) & 0x1249249249249249
 
 
-@compiled
+@inner
 def _key(words: Ints, at: int, which: int) -> tuple[int, int, int, int]:
     if which == BY_TIME:
         return words[at + TAKEN_MS], 0, words[at + ID], words[at + REVISION]
@@ -129,7 +129,7 @@ def _keys(words: Ints, starts: Ints, which: int) -> Ints:
     return keys
 
 
-@compiled
+@inner
 def position(words: Ints, order: Order, which: int, key: tuple[int, int, int, int]) -> int:
     """The first place in an order whose key is not below `key`."""
     low, high = 0, len(order)

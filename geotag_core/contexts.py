@@ -8,7 +8,7 @@ import math
 
 import numpy as np
 
-from geotag_core.arrays import Floats, Ints, compiled
+from geotag_core.arrays import Floats, Ints, compiled, inner
 from geotag_core.entry import NO_TIME
 from geotag_core.sphere import EARTH_RADIUS_M
 
@@ -30,7 +30,7 @@ def contexts(x: int, y: int, z: int, taken_ms: int) -> tuple[int, ...]:
     return tuple(surroundings(x, y, z, taken_ms, False)[0].tolist())
 
 
-@compiled
+@inner
 def _step(at: float, reach: float) -> tuple[int, int, float]:
     """The whole number under `at`, the step to the nearer one beside it, and that one's weight."""
     own = math.floor(at)

@@ -82,11 +82,11 @@ def _measure(query: Ints, words: Ints, starts: Ints) -> tuple[Floats, Floats]:
         distance_m[i] = gap_s[i] = np.nan
         if query[X] | query[Y] | query[Z] and words[at + X] | words[at + Y] | words[at + Z]:
             squared = 0.0
-            for axis in (X, Y, Z):
+            for axis in range(X, Z + 1):
                 squared += float(words[at + axis] - query[axis]) ** 2
-            half = math.sqrt(squared) / (2 * EARTH_RADIUS_UM)
+            half = math.sqrt(squared) * (0.5 / EARTH_RADIUS_UM)
             # Within 12 km, two terms of the series give the arcsine to the last bit.
-            arc = half + half**3 / 6 if half < 1e-3 else math.asin(min(half, 1.0))
+            arc = half + half * half * half * (1 / 6) if half < 1e-3 else math.asin(min(half, 1.0))
             coarse_mm = max(query[ACCURACY_MM], words[at + ACCURACY_MM])
             distance_m[i] = max(2 * EARTH_RADIUS_M * arc, coarse_mm / 1000)
         if query[TAKEN_MS] != NO_TIME and words[at + TAKEN_MS] != NO_TIME:

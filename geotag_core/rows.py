@@ -12,7 +12,7 @@ import struct
 
 import numpy as np
 
-from geotag_core.arrays import Ints, compiled
+from geotag_core.arrays import Ints, compiled, inner
 
 USERS = 0  # how many users have the row's own tag or context
 KEY = 1
@@ -55,7 +55,7 @@ def compact(changes: bytes) -> bytes:
     return b"".join(parts)
 
 
-@compiled
+@inner
 def _slot(row: Ints, code: int) -> int:
     """Where the partner is, or the free slot where it would go. No tag has the code 0."""
     mask = (len(row) - SLOTS_AT) // 2 - 1
@@ -71,7 +71,7 @@ def count_in(row: Ints, code: int) -> int:
     return int(row[_slot(row, code) + 1])
 
 
-@compiled
+@inner
 def _offer(row: Ints, code: int, count: int) -> None:
     """Move a partner whose count has risen to its place among the best."""
     end = TOP_AT + 2 * row[TOP_COUNT]

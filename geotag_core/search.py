@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from geotag_core.arrays import Ints, compiled
+from geotag_core.arrays import Ints, compiled, inner
 from geotag_core.cell import BY_PLACE, BY_TIME, BY_USER, PLACE_BITS, Cell, Order, copy_entries
 from geotag_core.entry import FLAGS, ID, NO_TIME, PRIVATE, TAKEN_MS, USER, X
 from geotag_core.results import ResultSet
@@ -55,7 +55,7 @@ def _select(cell: Cell, query: Ints, reach: float, flags: int, quota: int) -> In
     return starts[np.unique(cell.words[starts + ID], return_index=True)[1]]
 
 
-@compiled
+@inner
 def _reach_to(words: Ints, at: int, query: Ints, flags: int) -> float:
     """The squared distance to an entry, or infinity for one that this search must not see."""
     has = words[at + FLAGS]
@@ -67,7 +67,7 @@ def _reach_to(words: Ints, at: int, query: Ints, flags: int) -> float:
     return squared
 
 
-@compiled
+@inner
 def _reach_to_node(words: Ints, at: int, depth: int, query: Ints) -> float:
     """The squared distance to the box, `depth` halvings of the cell, that holds an entry."""
     squared = 0.0
@@ -77,7 +77,7 @@ def _reach_to_node(words: Ints, at: int, depth: int, query: Ints) -> float:
     return squared
 
 
-@compiled
+@inner
 def _split(words: Ints, order: Order, low: int, high: int, depth: int) -> int:
     """Where the upper half of a node begins."""
     field, bit = X + depth % 3, 1 << (CELL_BITS - 1 - depth // 3)
@@ -146,7 +146,7 @@ def _nearest(words: Ints, order: Order, query: Ints, reach: float, flags: int, w
     return found[:taken]
 
 
-@compiled
+@inner
 def _first_above(words: Ints, order: Order, field: int, value: int, low: int) -> int:
     """The first place from `low` whose field exceeds `value`, found in steps that double."""
     step = 1

@@ -7,7 +7,7 @@ import math
 
 import numpy as np
 
-from geotag_core.arrays import Floats, Ints, compiled
+from geotag_core.arrays import Floats, Ints, compiled, inner
 
 EARTH_RADIUS_M = 6_371_008.8
 UM = 1_000_000
@@ -55,7 +55,7 @@ def cells_around(point: Point, radius_m: float) -> list[CellKey]:
     return [(i, j, k) for i, j, k in _cells_around(*point, chord_um(radius_m)).tolist()]
 
 
-@compiled
+@inner
 def gap_squared(low: int, size: int, at: int) -> float:
     """The squared distance from a coordinate to the interval [low, low + size]."""
     return float(max(low - at, at - low - size, 0)) ** 2

@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from geotag_core.arrays import Floats, Ints, compiled
+from geotag_core.arrays import Floats, Ints, compiled, inner
 from geotag_core.entry import HEADER, TAG_COUNT
 
 
@@ -55,7 +55,7 @@ class Votes:
         return np.diff(self.first_tag).repeat(np.diff(self.first_photo))
 
 
-@compiled
+@inner
 def _same_tags(words: Ints, a: int, b: int) -> bool:
     if words[a + TAG_COUNT] != words[b + TAG_COUNT]:
         return False

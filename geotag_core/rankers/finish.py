@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from geotag_core.annotation import Suggestion
-from geotag_core.arrays import Floats, Ints, compiled
+from geotag_core.arrays import Floats, Ints, compiled, inner
 from geotag_core.entry import USER
 from geotag_core.evidence import Evidence, Scored
 from geotag_core.ranking import Ranking
@@ -106,7 +106,7 @@ def _absent(codes: Ints, ordered: Ints) -> Mask:
     return mask
 
 
-@compiled
+@inner
 def _shown(score: float, low: float, high: float, scale: int) -> float:
     """A probability as it is; any other score min-max normalised, and 1 where all are equal."""
     if scale == _PROBABILITY:

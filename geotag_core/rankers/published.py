@@ -9,7 +9,7 @@ import math
 
 import numpy as np
 
-from geotag_core.arrays import Floats, Ints, compiled
+from geotag_core.arrays import Floats, Ints, compiled, inner
 from geotag_core.entry import ID, TAG_COUNT, UPLOADED_MS, USER, VIEWS
 from geotag_core.evidence import Evidence
 from geotag_core.kernels import LOG_KERNELS
@@ -134,7 +134,7 @@ def _log_product(words: Ints, starts: Ints, space: Floats, time: Floats, gap_s: 
     return logs
 
 
-@compiled
+@inner
 def _added(peak: float, total: float, log: float, weight: float) -> tuple[float, float]:
     """total · exp(peak) + weight · exp(log), again as a total relative to the larger exponent."""
     below = log - peak

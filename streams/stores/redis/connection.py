@@ -9,6 +9,7 @@ from importlib import resources
 from typing import Any
 from urllib.parse import urlsplit
 
+import hiredis
 import redis
 from redis.backoff import NoBackoff
 from redis.exceptions import RedisClusterException, RedisError
@@ -40,6 +41,13 @@ def _source(name: str) -> bytes:
     return b"\n".join(b"" if line.startswith(b"--") else line.strip() for line in lines)
 
 
+class _Packer:
+    """redis-py's own packer visits every argument in Python twice, and a batch has thousands."""
+
+    def pack(self, name: str, *arguments: Any) -> list[bytes]:
+        return [hiredis.pack_command((*name.split(), *arguments))]
+
+
 class Connection:
     def __init__(self, url: str, namespace: str) -> None:
         if not _NAMESPACE.fullmatch(namespace):
@@ -53,7 +61,9 @@ class Connection:
         try:
             parts = urlsplit(url)
             self.address = parts.netloc.rpartition("@")[2] or parts.path
-            self._client: Any = redis.Redis.from_url(url, retry=Retry(NoBackoff(), 0), **options)
+            self._client: Any = redis.Redis.from_url(
+                url, retry=Retry(NoBackoff(), 0), command_packer=_Packer(), **options
+            )
         except ValueError:
             raise BadSetting(
                 "the Redis URL must look like redis://host:port or rediss://"
