@@ -20,10 +20,12 @@ class History:
         if (at or self.whole) and self.entries[at : at + 1] != [packed]:
             self.entries.insert(at, packed)
 
-    def remove(self, packed: bytes) -> None:
+    def remove(self, packed: bytes) -> bool:
+        """Whether it was there."""
         at = bisect_left(self.entries, _order(packed), key=_order)
-        if self.entries[at : at + 1] == [packed]:
+        if found := self.entries[at : at + 1] == [packed]:
             del self.entries[at]
+        return found
 
     def latest(self) -> list[bytes]:
         return self.entries[: -HISTORY - 1 : -1]

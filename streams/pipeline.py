@@ -102,7 +102,7 @@ class Pipeline:
                 return without_tags(photo, ranking, "stale")
             if photo.deleted:
                 return without_tags(photo, ranking, "deleted")
-            return rank(evidence, ranking, prefix)
+            return _rank_or_warn(evidence, ranking, prefix)
 
     def evidence(
         self, photo: Photo, ranking: Ranking | None = None, *, look: Look | None = None
@@ -183,9 +183,9 @@ def _features(photo: Photo, look: Look | None) -> dict[FeaturePart, bytes] | Non
     return {"words": look.words, "details": look.details} if look.words and look.details else None
 
 
-def _rank_or_warn(evidence: Evidence, ranking: Ranking) -> Annotation:
+def _rank_or_warn(evidence: Evidence, ranking: Ranking, prefix: str = "") -> Annotation:
     try:
-        return rank(evidence, ranking)
+        return rank(evidence, ranking, prefix)
     except GeotagError:
         raise
     except Exception as error:  # one photo must not stall its partition

@@ -46,7 +46,8 @@ class Retention:
     def judged(self, record: Record) -> Record:
         """A new record as it is to be stored: emptied, if the photo is too old already."""
         if record.deleted:  # kept for one period, to refuse older versions
-            return msgspec.structs.replace(record, age_ms=self._cutoff_ms + self._period_ms)
+            now_ms = None if self._cutoff_ms == NO_TIME else self._cutoff_ms + self._period_ms
+            return msgspec.structs.replace(record, age_ms=now_ms)
         return self._expired(record, record.origin) if self._is_past(record) else record
 
     def _cutoff_after(self, photo: Photo) -> int:

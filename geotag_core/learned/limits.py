@@ -16,7 +16,7 @@ _NEARBY, _SHARE, _IN_TOWN, _OWN, _PAIRED, _YEAR, _PLACE = map(
     TAG_FEATURES.index,
     (
         *("others/all/votes", "others/all/share", "town/votes"),
-        *("own-days/all/votes", "pairs/any", "year", "gazetteer/town"),
+        *("own-days/all/votes", "pairs/shared", "year", "gazetteer/town"),
     ),
 )
 _PLACES = len(PLACES)

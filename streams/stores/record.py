@@ -51,14 +51,17 @@ class Record(msgspec.Struct, frozen=True, array_like=True, gc=False):
     entry: bytes | None
     user: str | None
     image: str | None
+    exclude: tuple[str, ...]
     version: int | None
     """The highest version seen."""
     versioned: bool
     """Whether the latest event had a version."""
     origin: Origin | None
     """That of the latest event from Kafka."""
+    late_origin: Origin | None
+    """That of the event which wrote this record, if its version let it follow a later one."""
     overridden: bool
-    """Whether a write from elsewhere has followed that event."""
+    """Whether the record was written from outside Kafka, by a load or a forget."""
     ledger: int
     """The first owner's ledger, which fixes the id's partition on the log."""
     ledgers: int
@@ -76,19 +79,30 @@ class Record(msgspec.Struct, frozen=True, array_like=True, gc=False):
         if self.entry is None:
             return None
         return msgspec.structs.replace(
-            entry.unpack(self.entry), user=self.user, image=self.image, version=self.version
+            entry.unpack(self.entry),
+            user=self.user,
+            image=self.image,
+            version=self.version,
+            exclude=tuple(map(make_tag, self.exclude)),
         )
 
     def outranks(self, photo: Photo, origin: Origin | None) -> bool:
         """Whether an event is stale. A repeat of the latest one is not."""
+        if self.expired:
+            return False
         if photo.version is not None and self.version is not None:
             if photo.version < self.version:
                 return True
             if photo.version > self.version and self.versioned:
                 return False
-        if origin is None or self.origin is None:
+        if origin is None or self.origin is None or origin == self.late_origin:
             return False
-        return origin.precedes(self.origin) or (self.overridden and origin == self.origin)
+        # After an override, the event that was overridden is stale too.
+        return not self.origin.precedes(origin) if self.overridden else origin.precedes(self.origin)
+
+    def overrode(self, origin: Origin) -> bool:
+        """Whether a write from outside Kafka came after an event was produced, by the clock."""
+        return self.overridden and origin.timestamp_ms <= self.revision // 1000
 
     def restored(self, old: "Record | None", has_features: bool) -> "Record":
         """This record from the log, as it is to be stored in place of `old`."""
@@ -105,7 +119,8 @@ class Record(msgspec.Struct, frozen=True, array_like=True, gc=False):
         if self.entry is not None and (photo := self.photo):
             state["arrival"] = entry.arrival(self.entry)
             event = {name: getattr(photo, name) for name in _LOGGED_FIELDS}
-            value = msgspec.json.encode(event | {"tags": [tag.label for tag in photo.tags]})
+            event |= {"tags": [tag.label for tag in photo.tags], "exclude": self.exclude}
+            value = msgspec.json.encode(event)
         return self.id.encode(), value, msgspec.json.encode(state)
 
     @classmethod
@@ -118,20 +133,26 @@ class Record(msgspec.Struct, frozen=True, array_like=True, gc=False):
                     f"reads format {LOG_FORMAT}; use the release that wrote it, or a later one"
                 )
             packed = user = image = None
+            exclude = ()
             if value is not None:
                 event = msgspec.json.decode(value, type=dict[str, Any])
                 event["tags"] = tuple(map(make_tag, event["tags"]))
+                exclude = tuple(event.pop("exclude"))
                 photo = Photo(**event)
                 packed = entry.stamped(entry.pack(photo), state["arrival"], state["revision"])
                 user, image = photo.user, photo.image
             fields = {name: state[name] for name in _LOGGED_STATE}
-            fields["origin"] = msgspec.convert(fields["origin"], Origin | None)
-            return cls(id=key.decode(), entry=packed, user=user, image=image, **fields)
+            for name in ("origin", "late_origin"):
+                fields[name] = msgspec.convert(fields[name], Origin | None)
+            return cls(
+                id=key.decode(), entry=packed, user=user, image=image, exclude=exclude, **fields
+            )
         except (msgspec.MsgspecError, KeyError, TypeError, ValueError) as error:
             raise GeotagError(f"not a record of the log of indexed photos: {error!r}") from None
 
 
-_LOGGED_STATE = [f for f in Record.__struct_fields__ if f not in ("id", "entry", "user", "image")]
+_CONTENT = ("id", "entry", "user", "image", "exclude")
+_LOGGED_STATE = [f for f in Record.__struct_fields__ if f not in _CONTENT]
 _LOGGED_FIELDS = [f for f in Photo.__struct_fields__ if f not in ("tags", "exclude", "deleted")]
 
 
@@ -158,9 +179,11 @@ def successor(
         entry=packed,
         user=None if photo.deleted else photo.user,
         image=photo.image,
-        version=old.version if old and photo.version is None else photo.version,
+        exclude=tuple([tag.label for tag in photo.exclude]),
+        version=old.version if old and not old.expired and photo.version is None else photo.version,
         versioned=photo.version is not None,
         origin=latest,
+        late_origin=None if latest is origin else origin,
         overridden=origin is None,
         ledger=old.ledger if old else ledger,
         ledgers=ledgers,

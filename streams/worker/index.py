@@ -23,6 +23,7 @@ from streams.stores import Store
 T = TypeVar("T")
 
 BATCH = 512
+_ADOPTING = "adopting"  # set until all that was in Redis before the first worker is on the log
 _MARK = "whole"
 
 
@@ -101,11 +102,10 @@ class Index:
         def read_mark(pipeline: Pipeline) -> str | None:
             return pipeline.store.get_meta(_MARK)
 
-        if mark := await self.call_unguarded(read_mark):
-            return mark
-        if not await self._has_history():
+        cut_short = await self.call_unguarded(lambda pipeline: pipeline.store.get_meta(_ADOPTING))
+        if cut_short or not (await self.call_unguarded(read_mark) or await self._has_history()):
             await self._adopt()
-        # Read again in either case: another process may have claimed it meanwhile.
+        # Read in either case: another process may have claimed it meanwhile.
         if mark := await self.call_unguarded(read_mark):
             return mark
         raise IndexGone(
@@ -123,8 +123,14 @@ class Index:
 
     async def _adopt(self) -> None:
         """Mark a new namespace, and log what a replay may have left in it."""
-        await self.call_unguarded(lambda pipeline: mark_whole(pipeline.store))
+
+        def claim(pipeline: Pipeline) -> None:
+            pipeline.store.set_meta(_ADOPTING, "yes")
+            mark_whole(pipeline.store)
+
+        await self.call_unguarded(claim)
         records = await self.call_unguarded(lambda pipeline: pipeline.store.records())
         async with Publisher(self._kafka) as publisher:
             while batch := await self.call_unguarded(lambda _: list(islice(records, BATCH))):
                 await publisher.publish(log_message(self._kafka.topics.indexed, r) for r in batch)
+        await self.call_unguarded(lambda pipeline: pipeline.store.set_meta(_ADOPTING, ""))

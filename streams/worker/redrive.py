@@ -3,6 +3,8 @@
 import json
 from collections import Counter
 from collections.abc import AsyncIterator, Callable, Iterable
+from contextlib import suppress
+from functools import partial
 from itertools import islice
 
 from geotag_core.errors import GeotagError
@@ -11,6 +13,7 @@ from streams.kafka.messages import Arrival, Decoder
 from streams.kafka.reader import length
 from streams.kafka.topics import extent
 from streams.output.terminal import tell
+from streams.pipeline import Pipeline
 from streams.worker.annotating import Written
 from streams.worker.history import History, Progress
 from streams.worker.index import BATCH
@@ -28,6 +31,20 @@ async def _from_lines(
             except (ValueError, RecursionError) as error:
                 unreadable(GeotagError(f"line {number}: {error}"))
         yield letters
+
+
+def _not_overridden(arrivals: list[Arrival], decode: Decoder, pipeline: Pipeline) -> list[Arrival]:
+    """Without the events whose photo a `load` has written since, leaving no offset to compare."""
+    ids = {}
+    for at, arrival in enumerate(arrivals):
+        with suppress(Exception):  # annotating will fail on it in the same way, and say why
+            ids[at] = arrival.photo(decode).id
+    records = dict(zip(ids, pipeline.store.get(list(ids.values())), strict=True))
+    return [
+        arrival
+        for at, arrival in enumerate(arrivals)
+        if not ((record := records.get(at)) and record.overrode(arrival.origin))
+    ]
 
 
 async def redrive_letters(
@@ -65,7 +82,9 @@ async def redrive_letters(
     batches = read_letters(kafka, held, unreadable) if lines is None else None
     with progress(length(held)) as advance:
         async for letters in batches or _from_lines(lines or (), unreadable):
-            arrivals = [letter.arrival for letter in letters if wanted(letter)]
+            asked = [letter.arrival for letter in letters if wanted(letter)]
+            arrivals = await history.index.call(partial(_not_overridden, asked, decode))
+            tally["stale"] += len(asked) - len(arrivals)
             written = await history.annotate(arrivals, decode)
             await history.publisher.publish(Written(written.outcomes).messages(kafka.topics))
             for arrival, cause, _ in written.letters:

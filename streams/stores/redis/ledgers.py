@@ -129,11 +129,14 @@ class Ledgers:
         self._deliver([box for box in won if box[2]], seen=seen)
         return len(won) == len(outboxes)
 
-    def release(self) -> None:
-        """End a batch whose changes cancel out."""
-        for book in self._open.values():
+    def release(self) -> bool:
+        """End a batch without committing. False if it had counted something, which is dropped."""
+        untouched = [book for book in self._open.values() if not book.changed_notes]
+        for book in untouched:
             self._keep(book)
+        clean = len(untouched) == len(self._open)
         self.abandon()
+        return clean
 
     def abandon(self) -> None:
         self._open = {}

@@ -66,6 +66,12 @@ class Records:
         lost = {photo_id.decode() for ids, _ in replies for photo_id in ids}
         return lost, [packed for _, litter in replies for packed in litter]
 
+    def litter(self, ids: Iterable[str]) -> list[bytes]:
+        """The replaced entries in those ids' shards that a writer has yet to clear away."""
+        keys = {self._key(self._shard(photo_id), "litter") for photo_id in ids}
+        replies = self._db.run([("SMEMBERS", key) for key in keys])
+        return [packed for members in replies for packed in members]
+
     def swept(self, litter: Iterable[tuple[int, bytes]]) -> None:
         """Forget litter, given as (photo code, entry), that has left its cell and its history."""
         by_shard = defaultdict(list)

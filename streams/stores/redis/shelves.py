@@ -73,10 +73,13 @@ class Shelves:
         # that fails leaves nothing behind that Redis does not hold.
         self._cells: dict[CellKey, _Copy[Cell]] = {}
         self._histories: dict[int, _Copy[History]] = {}
+        self._writing = False
+        self._taken: set[tuple[CellKey | int, bytes]] = set()
 
-    def begin(self, needs: Needs, leaving: Iterable[bytes]) -> None:
+    def begin(self, needs: Needs, leaving: Iterable[bytes], *, writing: bool) -> None:
         """Bring what the batch reads up to date. It may take the `leaving` entries away."""
         self._cells, self._histories = {}, {}
+        self._writing, self._taken = writing, set()
         keys, users = list(dict.fromkeys(needs.cells)), list(dict.fromkeys(needs.users))
         groups = [*map(_cell_group, keys), *map(_user_group, users)]
         replies = self._db.run([("GET", self._db.key(group, "version")) for group in groups])
@@ -92,18 +95,22 @@ class Shelves:
         return self._histories[user].shelf.latest() if user in self._histories else []
 
     def shelve(self, packed: bytes) -> None:
+        """A batch that only reads puts back what it took, and no more: its record may be old."""
         key, user = shelves_of(packed)
-        if key in self._cells:
+        if key in self._cells and (self._writing or (key, packed) in self._taken):
             self._cells[key].shelf.add(packed)
-        if user in self._histories:
+        if user in self._histories and (self._writing or (user, packed) in self._taken):
             self._histories[user].shelf.add(packed)
 
     def unshelve(self, packed: bytes) -> None:
         key, user = shelves_of(packed)
         if key in self._cells:
-            self._cells[key].shelf.remove(*entry.identity(packed))
-        if user in self._histories:
-            self._histories[user].shelf.remove(packed)
+            count = (cell := self._cells[key].shelf).count
+            cell.remove(*entry.identity(packed))
+            if cell.count < count:
+                self._taken.add((key, packed))
+        if user in self._histories and self._histories[user].shelf.remove(packed):
+            self._taken.add((user, packed))
 
     def write(self, removed: Iterable[bytes], added: Iterable[bytes]) -> None:
         """Make in Redis the changes that the batch's copies already have."""

@@ -41,7 +41,12 @@ class RedisStore(Store):
         ids = list({photo.id: None for photo in photos})
         self._before = dict(zip(ids, self._records.get(ids), strict=True))
         known = [record for record in self._before.values() if record]
-        self._shelves.begin(needs, [record.entry for record in known if record.entry])
+        # After a crash, a photo's earlier version may still be in its cell.
+        litter = self._records.litter(record.id for record in known)
+        leaving = litter + [record.entry for record in known if record.entry]
+        self._shelves.begin(needs, leaving, writing=writing)
+        for packed in litter:
+            self._shelves.unshelve(packed)
         self._ledgers.abandon()
         if not self.live:
             users = {entry.user_code(photo) for photo in photos if writing and not photo.deleted}
@@ -82,7 +87,8 @@ class RedisStore(Store):
 
     def release(self) -> None:
         self._shelves.release()
-        self._ledgers.release()
+        if not self._ledgers.release():
+            self.tables.clear()
         self._unfinished = False
 
     def count(self, ids: Sequence[str]) -> list[Record | None]:

@@ -41,6 +41,12 @@ def test_bulk_tagging_by_one_user_does_not_outvote_eight_users(bulk_m, gap_s, as
     assert "wedding" in ranked
 
 
+def test_a_tag_shared_with_the_bulk_tagger_does_not_lift_their_others():
+    bulk = [photo(i, "town wedding", 0, i, user="bulk") for i in range(500)]
+    ranked = list(scores(bulk + crowd("basilica view", 8, 40), photo("query", "town", user="me")))
+    assert sorted(ranked[:2]) == ["basilica", "view"]
+
+
 def test_near_beats_far_and_the_same_day_beats_another_year():
     query = photo("query", user="me")
     assert first(crowd("near", 6, 3) + crowd("far", 6, 250), query) == "near"

@@ -111,7 +111,26 @@ def test_a_redelivery_does_not_undo_a_deletion_made_outside_the_topic(store):
     pipeline.index([Event(upload, Origin("t/0", 7, 0))])
     pipeline.index(events({"id": "a", "deleted": True}))
     assert pipeline.index([Event(upload, Origin("t/0", 7, 0))]) == [None]
+    assert pipeline.index([Event(upload, Origin("t/0 after a reset", 7, 0))]) == [None]
     assert pipeline.index([Event(upload, Origin("t/0", 8, 0))]) != [None]
+
+
+def test_an_edit_that_won_by_its_version_can_be_delivered_again(store):
+    pipeline = Pipeline(store, Ranking(ranker="tf"))
+    pipeline.index([Event(parse_photo(photo("a", "x", version=1)), Origin("t/1", 0, 101))])
+    edit = Event(parse_photo(photo("a", "y", version=2, exclude=["z"])), Origin("t/0", 0, 100))
+    first, again = pipeline.index([edit, edit])
+    assert again.revision > first.revision
+    restored = Record.from_log(*again.to_log())
+    assert (restored.late_origin, restored.photo.exclude) == (edit.origin, edit.photo.exclude)
+
+
+def test_retention_keeps_versions_only_of_photos_that_it_keeps(store):
+    day = 86_400
+    deleted = [{"id": "a", "deleted": True, "version": 5}, photo("b"), photo("a", version=4)]
+    too_old = [photo("c", version=5, uploaded=1e9), photo("c", version=3)]
+    answers = annotate(store, *deleted, *too_old, retention_s=day)
+    assert [answer.status == "stale" for answer in answers] == [False, False, True, False, False]
 
 
 @pytest.mark.parametrize(

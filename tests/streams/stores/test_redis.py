@@ -41,8 +41,9 @@ def from_topic(feed, first=0):
 
 
 def work(store, batch):
-    Pipeline(store, Ranking(ranker="geotime")).annotate(batch)
+    outcomes = Pipeline(store, Ranking(ranker="geotime")).annotate(batch)
     store.count([event.photo.id for event in batch])
+    return [outcome.annotation for outcome in outcomes]
 
 
 def assert_holds(store, feed):
@@ -67,6 +68,7 @@ def test_a_crash_at_any_command_is_mended_by_redelivery(opened, redis_url, monke
     def crash():
         raise StoreUnavailable("crash")
 
+    expected = annotate(MemoryStore(), *START, *EDITS)[2:]
     for number in itertools.count():
         store = opened(redis_url, live=True, fresh=True)
         work(store, from_topic(START))
@@ -75,7 +77,7 @@ def test_a_crash_at_any_command_is_mended_by_redelivery(opened, redis_url, monke
             work(store, from_topic(EDITS, 2))
             break
         except StoreUnavailable:
-            work(store, from_topic(EDITS, 2))
+            assert work(store, from_topic(EDITS, 2)) == expected
         assert_holds(store, START + EDITS)
     assert number > 20
 
@@ -97,6 +99,15 @@ def test_a_worker_paused_at_any_command_cannot_undo_later_events(redis_url, name
             assert_holds(store, START + EDITS + LATER)
             store.close()
     assert number > 20
+
+
+def test_a_deletion_during_a_suggestion_is_not_undone_in_the_cache(opened, redis_url, monkeypatch):
+    writer, reader = opened(redis_url), opened(redis_url, live=True)
+    pipeline = Pipeline(reader, Ranking(ranker="tf"))
+    annotate(writer, photo("a", "secret"), photo("b", "tower"))
+    before_command(monkeypatch, reader, 1, lambda: annotate(writer, {"id": "a", "deleted": True}))
+    for asker in ("a", "q"):
+        assert [tag.key for tag in pipeline.suggest(parse_photo(photo(asker))).tags] == ["tower"]
 
 
 def test_caches_follow_other_writers(opened, shared_url):

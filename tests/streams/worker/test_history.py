@@ -160,6 +160,12 @@ def test_a_redrive_takes_corrections_but_never_overwrites_a_newer_event(live):
     assert len(live.read(live.topics.photos)) == 4
     assert len(live.read(live.topics.dead_letters)) == 3
 
+    live.run("load", live.file([photo("loaded", "newer")]))
+    letter = next(row for row in rows if row["key"] == "alone")
+    letter |= {"key": "loaded", "value": json.dumps(photo("loaded", "older"))}
+    assert "1 superseded" in live.run("dead-letters", "redrive", live.file([letter])).stderr
+    assert live.held()["loaded"] == ["newer"]
+
 
 def test_reprocess_fills_another_namespace_with_one_stretch_of_time(live):
     days = {"early": 1, "first": 10, "late": 30, "straggler": 2, "second": 11}
