@@ -19,16 +19,18 @@ _GATHER_S = 0.1
 
 
 class Intake:
-    def __init__(self, options: SourceOptions, source: str, *, batch: int = 512) -> None:
+    def __init__(
+        self, options: SourceOptions, source: str, *, batch: int = 512, beside: str | None = None
+    ) -> None:
         self._options, self._source, self._batch = options, source, batch
-        self._name = source_name(source)
+        self._name, self._beside = source_name(source), beside
         self.good = self.bad = 0
 
     def batches(self) -> Iterator[list[Item]]:
         """The good items, in order. From a pipe, a batch is whatever has arrived."""
         gather = _arrivals if is_pipe(self._source) else _full_batches
         with progress(printable(self._name)) as advance:
-            for batch in gather(self._options.read(self._source), self._batch):
+            for batch in gather(self._options.read(self._source, self._beside), self._batch):
                 good = []
                 for item in batch:
                     if item.error is None:

@@ -78,7 +78,7 @@ def command(
         bad_before = 0
         for earlier in index or ():
             pipeline = pipeline_for(earlier)
-            intake = Intake(reading, earlier, batch=pipeline.batch_size)
+            intake = Intake(reading, earlier, batch=pipeline.batch_size, beside=source)
             for items in intake.batches():
                 pipeline.index([Event(item.photo) for item in items if item.photo])
             intake.finish(strict=False)

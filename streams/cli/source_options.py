@@ -63,7 +63,7 @@ class SourceOptions(MappingOptions):
     user: Annotated[str | None, _flag("USER", "The user of the photos that name none.")] = None
     sort: Annotated[bool, _flag("SORT", "Take the photos in upload order.", "--sort")] = False
 
-    def read(self, source: str) -> Iterator[Item]:
+    def read(self, source: str, beside: str | None = None) -> Iterator[Item]:
         try:
             "".encode(self.encoding or "utf-8")
         except LookupError:
@@ -74,5 +74,6 @@ class SourceOptions(MappingOptions):
             number_rows=self.number_rows,
             user=self.user,
             sort=self.sort,
+            beside=beside,
         )
         return read_source(source, settings)

@@ -8,6 +8,7 @@ from geotag_core.errors import GeotagError
 from streams.output.terminal import printable, tell
 from streams.sources.files import read_file
 from streams.sources.items import Item, checked
+from streams.sources.path_ids import path_id
 from streams.sources.settings import ReadSettings
 from streams.sources.suffixes import IMAGE_SUFFIXES
 
@@ -49,7 +50,7 @@ def _items(source: str, settings: ReadSettings, warn: Callable[[str], None]) -> 
         from streams.sources.folders import read_folder, read_single_photo
 
         return (read_folder if folder else read_single_photo)(path, settings, warn)
-    return read_file(source, settings, warn)
+    return read_file(source, path_id(path.parent, path, settings.beside), settings, warn)
 
 
 def _owned(item: Item, user: str) -> Item:

@@ -3,7 +3,6 @@
 import re
 from collections.abc import Callable, Iterator
 from itertools import islice
-from pathlib import Path
 from typing import Any
 
 from geotag_core.errors import BadRecord, GeotagError
@@ -28,11 +27,14 @@ _NO_ID = "no id column; name it with --column id=NAME, or use --number-rows"
 _TIME_NAME = re.compile("date|time|taken|captur|shot")
 
 
-def read_file(source: str, settings: ReadSettings, warn: Warn) -> Iterator[Item]:
-    """Raises `GeotagError` if the file is ambiguous, or unreadable from its start."""
+def read_file(source: str, file_id: str, settings: ReadSettings, warn: Warn) -> Iterator[Item]:
+    """`file_id` starts the ids of numbered rows.
+
+    Raises `GeotagError` if the file is ambiguous, or unreadable from its start.
+    """
     item = None
     try:
-        for item in _Translation(source, settings, warn).items():
+        for item in _Translation(source, file_id, settings, warn).items():
             yield item
     except Damaged as damage:
         if item is None:
@@ -88,9 +90,9 @@ def _check_table(names: list[str], settings: ReadSettings) -> None:
 
 
 class _Translation:
-    def __init__(self, source: str, settings: ReadSettings, warn: Warn) -> None:
+    def __init__(self, source: str, file_id: str, settings: ReadSettings, warn: Warn) -> None:
         self._rows = Lookahead(_rows(source, settings, warn))
-        self._file_name = Path(source).name
+        self._file_id = file_id
         self._settings, self._warn = settings, warn
         self._translator = Translator(settings.columns)
         self._conventions = Conventions(settings, self._coming)
@@ -124,7 +126,7 @@ class _Translation:
         except Ambiguous as error:
             raise GeotagError(f"{row.where}: {error}; {listed(row.fields)}") from None
         if self._settings.number_rows and not self._has_id(row):
-            event = {"id": f"{self._file_name}:{number}"} | event
+            event = {"id": f"{self._file_id}:{number}"} | event
         return checked(row.where, event)
 
     def _has_id(self, row: Row | Item) -> bool:

@@ -11,6 +11,7 @@ from msgspec.structs import replace
 from geotag_core.errors import GeotagError
 from streams.sources.files import read_file
 from streams.sources.items import Item, checked
+from streams.sources.path_ids import path_id
 from streams.sources.photo_files import FLICKR_SIDECAR, Listing, read_flickr_sidecar, read_photo
 from streams.sources.settings import ReadSettings
 from streams.sources.sorting import sorted_by
@@ -98,7 +99,8 @@ def _photo(
     except GeotagError as error:
         return Item(name, error=str(error)), []
     image = {"image": name} if path.suffix.lower() in IMAGE_SUFFIXES else {}
-    return checked(name, {"id": name, "user": settings.user or OWNER} | fields | image), sidecars
+    own = {"id": path_id(root, path, settings.beside), "user": settings.user or OWNER}
+    return checked(name, own | fields | image), sidecars
 
 
 def _warn_of(warn: Warn, name: str, message: str) -> None:
@@ -110,8 +112,9 @@ def _dump(root: Path, settings: ReadSettings, warn: Warn) -> Iterator[Item]:
     for path in _files(root):
         if path.suffix.lower() in RECORD_SUFFIXES and path.is_file():
             found, name = True, _name(root, path)
+            file_id = path_id(root, path, settings.beside)
             try:
-                for item in read_file(str(path), settings, partial(_warn_of, warn, name)):
+                for item in read_file(str(path), file_id, settings, partial(_warn_of, warn, name)):
                     yield replace(item, where=f"{name}: {item.where}")
             except GeotagError as error:
                 yield Item(name, error=str(error))

@@ -27,7 +27,7 @@ class JsonRecords:
         if line is not None and self._is_event(value):
             yield checked(where, value, line)
             return
-        for number, record in enumerate(unwrap(value), 1):
+        for number, record in enumerate(unwrap(value, self._settings.columns), 1):
             place = where if record is value else f"{where}, record {number}"
             try:
                 yield Row(place, fields_of(record))

@@ -20,7 +20,11 @@ from streams.sources.suffixes import IMAGE_SUFFIXES
 from streams.sources.xmp import MAX_XMP_BYTES, parse_xmp, read_xmp
 
 FLICKR_SIDECAR = re.compile(r"photo_\d+\.json")
-_FLICKR_ORIGINAL = re.compile(r"(?:.*_)?(\d{6,})(?:_[0-9a-f]{10})?_o")
+# `title_id_o` and `id_secret_o`. A secret may be all digits, so a name can fit both.
+_FLICKR_ORIGINALS = (
+    re.compile(r"(?:.*_)?(\d{6,})_o"),
+    re.compile(r"(?:.*_)?(\d{6,})_[0-9a-f]{10}_o"),
+)
 _SERVICE_FIELDS = frozenset({"uploaded", "user", "views", "private"})
 _ZONE_STEP_S, _WIDEST_ZONE_S = 900, 14 * 3600
 
@@ -82,9 +86,11 @@ def read_photo(
     found = read_embedded(photo)
     extra: Event = {}
     sidecars = listing.find(takeout.sidecar_names(photo.name))[:1]
-    original = _FLICKR_ORIGINAL.fullmatch(photo.stem)
-    if original and (path := flickr_sidecars.get(f"photo_{original[1]}.json")):
-        sidecars.append(path)
+    for pattern in _FLICKR_ORIGINALS:
+        original = pattern.fullmatch(photo.stem)
+        if original and (path := flickr_sidecars.get(f"photo_{original[1]}.json")):
+            sidecars.append(path)
+            break
     sidecars += reversed(listing.xmp_sidecars(photo))
     for path in sidecars:
         try:

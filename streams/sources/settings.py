@@ -28,3 +28,5 @@ class ReadSettings:
     number_rows: bool = False
     user: str | None = None
     sort: bool = False
+    beside: str | None = None
+    """The source that this one is indexed for. Ids made from paths are kept apart from its."""

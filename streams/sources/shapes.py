@@ -1,11 +1,11 @@
 """The shapes that JSON records come in: envelopes around them, and layouts of their own."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from typing import Any
 
 from geotag_core.errors import BadRecord
 from streams.sources import flickr, takeout
-from streams.sources.columns import flatten
+from streams.sources.columns import find_columns, flatten, has_position
 
 ENVELOPE_KEYS = (
     "features",
@@ -20,27 +20,38 @@ ENVELOPE_KEYS = (
 )
 
 
-def unwrap(value: Any, depth: int = 0) -> Iterator[Any]:
+def unwrap(value: Any, chosen: Mapping[str, str], depth: int = 0) -> Iterator[Any]:
     """The records in a reply, a page or a collection; otherwise the value itself."""
-    if isinstance(value, dict) and depth < 4 and _may_be_envelope(value):
+    if isinstance(value, dict) and depth < 4 and _may_be_envelope(value, chosen):
         for key in ENVELOPE_KEYS:
             inner = value.get(key)
             if isinstance(inner, list):
                 # An album or a person's page names the owner once, for all its photos.
                 shared = {"owner": value["owner"]} if "owner" in value else {}
                 for each in inner:
-                    yield from unwrap(shared | each if isinstance(each, dict) else each, depth + 1)
+                    record = shared | each if isinstance(each, dict) else each
+                    yield from unwrap(record, chosen, depth + 1)
                 return
             if isinstance(inner, dict) and (key.startswith("photos") or _is_reply(value)):
-                yield from unwrap(inner, depth + 1)
+                yield from unwrap(inner, chosen, depth + 1)
                 return
     yield value
 
 
-def _may_be_envelope(value: dict[str, Any]) -> bool:
+def _may_be_envelope(value: dict[str, Any], chosen: Mapping[str, str]) -> bool:
     if "perpage" in value or value.get("type") == "FeatureCollection":
         return True
-    return value.keys().isdisjoint(("id", "lat", "latitude"))
+    inner = [value[key] for key in ENVELOPE_KEYS if key in value]
+    if not inner or not value.keys().isdisjoint(("id", "lat", "latitude")):
+        return False
+    own = find_columns(flatten({k: v for k, v in value.items() if k not in ENVELOPE_KEYS}), chosen)
+    signs = ("id" in own, has_position(own))
+    # A reply may have an id of its own, or the position asked about, beside its records.
+    return not (all(signs) if any(map(_holds_objects, inner)) else any(signs))
+
+
+def _holds_objects(inner: Any) -> bool:
+    return isinstance(inner, dict) or (isinstance(inner, list) and dict in map(type, inner))
 
 
 def _is_reply(value: dict[str, Any]) -> bool:

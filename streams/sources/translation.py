@@ -1,10 +1,13 @@
 """One record under a file's own names, as a photo event."""
 
+import re
 from collections.abc import Callable, Mapping
+from datetime import UTC, datetime
 from functools import lru_cache, partial
 from typing import Any, TypeVar
 
 from geotag_core.errors import BadRecord
+from geotag_core.times import DAY_S
 from streams.sources import cells, flickr
 from streams.sources.columns import DATE_PARTS, Columns, find_columns, is_flickr
 from streams.sources.conventions import Conventions
@@ -13,6 +16,9 @@ from streams.sources.items import Event
 from streams.sources.tag_cells import read_tags
 
 T = TypeVar("T")
+
+_YEAR_1_S = datetime.min.replace(tzinfo=UTC).timestamp()
+_OFFSET = re.compile(r"[+-]\d\d:\d\d$")
 
 _PLAIN_FIELDS: dict[str, Callable[[Any], Any]] = {
     "id": cells.name,
@@ -115,7 +121,20 @@ def _moment(values: _Values, field: str, conventions: Conventions) -> Moment | N
             raise BadRecord(f"{field} {spelled!r:.60} {error}", field) from None
     else:
         moment = values.read(field, read)
-    if moment and moment.precision_s and clock is not None:
-        day = str(moment.spelled)[:10]
-        return values.read(f"{field}_time", lambda clock: read(f"{day} {clock}"))
-    return moment
+    if moment is None or clock is None or (day := _bare_day(moment)) is None:
+        return moment
+    joined = values.read(f"{field}_time", lambda clock: read(f"{day} {clock}"))
+    offset = _OFFSET.search(str(moment.spelled))
+    if joined and offset and not _OFFSET.search(str(joined.spelled)):
+        return joined._replace(spelled=f"{joined.spelled}{offset[0]}")
+    return joined
+
+
+def _bare_day(moment: Moment) -> str | None:
+    """The date, if the moment has no time of day. Many programs write a date as its midnight."""
+    spelled = moment.spelled
+    if isinstance(spelled, str):
+        return spelled[:10] if moment.precision_s or spelled[11:19] == "00:00:00" else None
+    if spelled % DAY_S or spelled < _YEAR_1_S:
+        return None
+    return datetime.fromtimestamp(spelled, UTC).date().isoformat()

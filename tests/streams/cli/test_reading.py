@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.readings import events, write, write_photo
+from tests.readings import events, write, write_photo, xmp_list, xmp_packet
 
 GEOTAG = Path(sys.executable).with_name("geotag")
 
@@ -54,3 +54,14 @@ def test_a_folder_is_tagged_from_a_dump_once(tmp_path):
     assert (event["tags"], sorted(event["exclude"])) == ([], ["heron", "old town"])
     assert json.loads(geotag(*command).stdout)["tags"] == []
     assert "needs SOURCE to be a folder" in geotag("replay", dump, "--write-xmp").stderr
+
+
+def test_photos_of_one_name_in_indexed_folders_are_all_neighbours(tmp_path):
+    packet = xmp_packet(xmp_list("dc:subject", "heron")).encode()
+    first, second, source = (
+        write_photo(tmp_path / f"{year}/IMG_0001.jpg", (45.5, 4.5), xmp=packet).parent
+        for year in (2022, 2023, 2024)
+    )
+    indexes = ["--index", first, "--index", second, "--index", source]
+    answer = json.loads(geotag("replay", source, *indexes, "--ranker", "frequency").stdout)
+    assert (answer["id"], answer["neighbours"]) == ("IMG_0001.jpg", 2)

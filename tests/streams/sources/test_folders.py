@@ -135,3 +135,45 @@ def test_a_folder_of_exports_is_read_file_by_file(tmp_path):
         "part-1.csv: line 2",
         "part-2.jsonl: line 1",
     ]
+
+
+def test_numbered_rows_of_files_with_one_name_stay_apart(tmp_path):
+    old, new = (write(tmp_path, "lat,lon\n1,2\n", f"{year}/photos.csv") for year in (2019, 2020))
+
+    def ids(source, **settings):
+        return [event["id"] for event in events(source, number_rows=True, **settings)]
+
+    assert ids(tmp_path) == ["2019/photos.csv:1", "2020/photos.csv:1"]
+    assert ids(new) == ids(new, beside=str(new)) == ["photos.csv:1"]
+    assert ids(old, beside=str(new)) == ids(old.parent, beside=str(new)) == [f"{old}:1"]
+
+
+@pytest.mark.parametrize(
+    ("index", "source", "ids"),
+    [
+        ("2024", "2024/../2024", ["a.jpg"]),
+        ("2024", "2024/a.jpg", ["a.jpg"]),
+        ("2023", ".", ["2023/a.jpg"]),
+        ("2023", "2024", ["{}/2023/a.jpg"]),
+        ("2023", "-", ["{}/2023/a.jpg"]),
+        (".", "2024", ["{}/2023/a.jpg", "a.jpg"]),
+    ],
+)
+def test_beside_another_source_each_file_has_one_id(tmp_path, monkeypatch, index, source, ids):
+    monkeypatch.chdir(tmp_path)
+    for year in (2023, 2024):
+        write_photo(tmp_path / f"{year}/a.jpg")
+    found = events(index, beside=source)
+    assert [event["id"] for event in found] == [each.format(tmp_path) for each in ids]
+    assert all((tmp_path / index / event["image"]).is_file() for event in found)
+
+
+@pytest.mark.parametrize(
+    "name", ["4987654321_1234567890_o", "4987654321_12345abcde_o", "20200203_4987654321_o"]
+)
+def test_a_flickr_original_finds_its_sidecar_among_other_numbers(tmp_path, name):
+    record = {"id": "4987654321", "photopage": "https://www.flickr.com/photos/ana/4987654321/"}
+    record |= {"date_imported": "2020-02-04 01:00:00", "geo": [], "tags": [{"tag": "heron"}]}
+    write(tmp_path, record, "photo_4987654321.json")
+    write_photo(tmp_path / f"{name}.jpg")
+    assert [(each["id"], each["tags"]) for each in events(tmp_path)] == [(f"{name}.jpg", ["heron"])]

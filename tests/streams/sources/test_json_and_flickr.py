@@ -194,3 +194,27 @@ def test_a_feed_takes_dotted_paths_and_never_guesses():
     ]:
         with pytest.raises(BadRecord, match=cause):
             feed.photo(record | change)
+
+
+@pytest.mark.parametrize("extra", [{"features": []}, {"items": [{"a": 1}]}, {"photoset": {"a": 1}}])
+def test_a_record_with_an_envelopes_key_is_still_a_record(tmp_path, extra):
+    expected = [{"id": "1", "lat": 45, "lon": 4, "tags": []}]
+    record = {"photo_id": 1, "Latitude": 45, "Longitude": 4} | extra
+    for shape in (record, [record], {"uuid": "reply", "results": [record]}):
+        assert events(write(tmp_path, json.dumps(shape))) == expected
+    path = write(tmp_path, json.dumps({"Nr": 1, "Breite": 45, "Laenge": 4} | extra))
+    assert events(path, columns={"id": "Nr", "lat": "Breite", "lon": "Laenge"}) == expected
+
+
+@pytest.mark.parametrize(
+    "document",
+    [f"[{LINE}, {LINE}]", f"[\n{LINE},\n{LINE}\n]", REPLIES["array"], REPLIES["indented page"]],
+)
+def test_text_above_a_json_document_is_named(tmp_path, document):
+    with pytest.raises(GeotagError, match="the JSON starts on line 3, below other text"):
+        items(write(tmp_path, f"\n[INFO] Exported, at last\n{document}\n"))
+
+
+def test_an_array_among_json_lines_is_no_document(tmp_path):
+    found = items(write(tmp_path, f"junk\n[{LINE}]\n{LINE}\n"))
+    assert (found[0].photo, found[-1].photo.id) == (None, "a")

@@ -224,3 +224,20 @@ def test_memory_does_not_grow_with_the_file_even_while_looking_ahead(tmp_path):
     tracemalloc.stop()
     assert count == 1501
     assert peak_bytes < len(rows) / 2
+
+
+@pytest.mark.parametrize(
+    ("date", "time", "taken"),
+    [
+        ("2020-05-01 00:00:00", "14:32", "2020-05-01T14:32:00"),
+        ("1 May 2020 12:00 AM", "2:32 PM", "2020-05-01T14:32:00"),
+        ("1588291200000", "14:32", "2020-05-01T14:32:00"),
+        ("2020-05-01T00:00:00+02:00", "14:32", "2020-05-01T14:32:00+02:00"),
+        ("2020-05-01T00:00:00Z", "14:32-03:00", "2020-05-01T14:32:00-03:00"),
+        ("2020-05-01 00:00:00", "", "2020-05-01T00:00:00"),
+        ("2020-05-01 09:15:00", "14:32", "2020-05-01T09:15:00"),
+    ],
+)
+def test_a_date_written_as_midnight_takes_the_time_beside_it(tmp_path, date, time, taken):
+    path = write(tmp_path, f"id,lat,lon,date,time\n1,1,2,{date},{time}\n")
+    assert events(path) == [{"id": "1", "lat": 1, "lon": 2, "taken": taken, "tags": []}]
