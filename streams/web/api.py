@@ -1,23 +1,28 @@
 """The public routes. openapi.py describes them, and other programs depend on both."""
 
-from typing import TYPE_CHECKING
+from itertools import islice
+from typing import Any
 
 from aiohttp import web
 
 from geotag_core.errors import BadRecord
 from geotag_core.photo import MAX_EVENT_BYTES, MAX_TEXT_CHARS
+from geotag_core.tags import make_tag
+from streams.pipeline import Pipeline
+from streams.vision.look import Look
 from streams.web.asking import Question, read_question
 from streams.web.engine import Engine
+from streams.web.looks import Looks
 from streams.web.openapi import RELATED_TAGS, document
 from streams.web.replies import body_of, reply, unavailable
 
-if TYPE_CHECKING:
-    from streams.vision.look import Look
+_RELATED_CANDIDATES = 10 * RELATED_TAGS
 
 
 class Api:
-    def __init__(self, engine: Engine) -> None:
+    def __init__(self, engine: Engine, looks: Looks) -> None:
         self.engine = engine
+        self._looks = looks
         self.loaded = False
         self.photos_read = 0
 
@@ -39,8 +44,9 @@ class Api:
         self.require_loaded()
         return read_question(body, request.query, self.engine.pipeline.ranking)
 
-    async def suggest(self, request: web.Request, look: "Look | None" = None) -> web.Response:
+    async def suggest(self, request: web.Request, look: Look | None = None) -> web.Response:
         photo, ranking, prefix = await self.question(request)
+        look = look or await self._looks.at(photo)
         return reply(
             await self.engine.run(lambda p: p.suggest(photo, ranking, prefix=prefix, look=look))
         )
@@ -51,7 +57,7 @@ class Api:
             message = f"tag has {len(text):,} characters; the limit is {MAX_TEXT_CHARS}"
             raise BadRecord(message, "tag")
         self.require_loaded()
-        return reply(await self.engine.run(lambda p: p.store.tag_report(text, RELATED_TAGS)))
+        return reply(await self.engine.run(lambda p: _tag_report(p, text)))
 
     async def openapi(self, request: web.Request) -> web.Response:
         return reply(document())
@@ -63,3 +69,18 @@ class Api:
         self.require_loaded()
         await self.engine.run(lambda p: p.store.ping())
         return reply({"status": "ok"})
+
+
+def _tag_report(pipeline: Pipeline, text: str) -> dict[str, Any]:
+    """`related` names no tag that the server would keep out of a stranger's suggestions."""
+    store, ranking = pipeline.store, pipeline.ranking
+    stopped = {make_tag(tag).key for tag in ranking.stop_tags}
+
+    def allowed(partner: dict[str, Any]) -> bool:
+        tag, least = partner["tag"], ranking.min_users
+        if make_tag(tag).key in stopped:
+            return False
+        return not least or bool(store.tag_report(tag, 0)["users"] >= least)
+
+    report = store.tag_report(text, _RELATED_CANDIDATES)
+    return report | {"related": list(islice(filter(allowed, report["related"]), RELATED_TAGS))}

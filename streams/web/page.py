@@ -10,6 +10,7 @@ from cachetools import TTLCache
 
 from geotag_core.errors import BadRecord, GeotagError
 from geotag_core.rankers import RANKERS
+from streams.vision.look import Look
 from streams.web.api import Api
 from streams.web.atlas import Atlas
 from streams.web.dropped import read_dropped
@@ -21,7 +22,6 @@ from streams.web.replies import Refused, body_of, reply
 
 if TYPE_CHECKING:
     from streams.vision.eyes import Eyes
-    from streams.vision.look import Look
 
 MAX_PHOTO_BYTES = 50 << 20
 _KEPT_LOOKS = 32
@@ -91,9 +91,12 @@ class Page:
 
     async def neighbours(self, request: web.Request) -> web.Response:
         photo, ranking, _ = await self._api.question(request)
+        blind = Look()  # neighbours need no pixels, so the engine must not wait for any
         return reply(
             await self._api.engine.run(
-                lambda p: drawn(p.evidence(photo, ranking).neighbours, photo.lat, photo.lon)
+                lambda p: drawn(
+                    p.evidence(photo, ranking, look=blind).neighbours, photo.lat, photo.lon
+                )
             )
         )
 

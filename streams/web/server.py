@@ -24,6 +24,7 @@ from streams.web.atlas import Atlas
 from streams.web.engine import Engine
 from streams.web.feed import Feed
 from streams.web.guards import Guards
+from streams.web.looks import Looks
 from streams.web.page import Page
 from streams.web.policy import Tiles, browser_headers
 from streams.web.replies import problems
@@ -57,7 +58,8 @@ class Server:
             listing = Engine(Pipeline(reconnect(), pipeline.ranking)) if kafka else None
         self._engines = {engine, scanning, listing or engine}
         self._host = guards.host
-        self._api = Api(engine)
+        self._looks = Looks(eyes)
+        self._api = Api(engine, self._looks)
         self._feed = Feed(kafka, listing) if kafka else None
         page = Page(self._api, Atlas(scanning, changing=bool(reconnect)), self._feed, eyes, tiles)
         headers = browser_headers(tiles)
@@ -86,6 +88,7 @@ class Server:
             yield f"{URL.build(scheme='http', host=host, port=port)}/"
         finally:
             await runner.cleanup()
+            self._looks.close()
             for engine in self._engines:
                 engine.close()
 

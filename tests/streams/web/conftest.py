@@ -45,10 +45,11 @@ class Site:
 
 
 @contextmanager
-def running(events=(), *, redis=None, ranker="geotime", guards=None, **options):
+def running(events=(), *, redis=None, ranker="geotime", ranking=None, guards=None, **options):
     """With `events` None, the server stays loading until `site.load(events)`."""
     connect = partial(open_store, *(redis or (None,)), live=bool(redis))
-    pipeline = Pipeline(connect(), Ranking(ranker=ranker), eyes=options.get("eyes"))
+    ranking = ranking or Ranking(ranker=ranker)
+    pipeline = Pipeline(connect(), ranking, eyes=options.get("eyes"))
     server = Server(pipeline, guards or Guards(), reconnect=redis and connect, **options)
     started = Queue()
 

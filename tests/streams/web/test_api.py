@@ -1,6 +1,8 @@
 import json
 import math
+import threading
 import time
+from concurrent.futures import ThreadPoolExecutor
 from urllib.parse import quote
 
 import numpy as np
@@ -15,6 +17,9 @@ from geotag_core.ranking import Ranking
 from streams.pipeline import Event, Pipeline
 from streams.stores import open_store
 from streams.synthetic import synthetic_events
+from streams.vision.eyes import Eyes
+from streams.vision.fetch import Fetcher
+from streams.vision.limits import UnusableImage
 
 HERE = {"lat": 47.05, "lon": 1.75}
 PHOTOS = [
@@ -205,3 +210,34 @@ def test_on_redis_it_sees_new_photos_writes_nothing_and_outlasts_an_outage(serve
         while site.get("/readyz").status != 200 and time.monotonic() < deadline:
             time.sleep(0.1)
         assert site.post("/v1/suggest", HERE).body["neighbours"] == 3
+
+
+def test_related_tags_obey_min_users_and_the_stop_list(serve):
+    own = [f"ann {number}" for number in range(25)]
+    photos = [
+        {"id": "a", "user": "ann", **HERE, "tags": ["bridge", "Nikon", "river", *own]},
+        {"id": "b", "user": "bob", **HERE, "tags": ["Nikon", "river"]},
+    ]
+    site = serve(photos, ranking=Ranking(ranker="geotime", min_users=2, stop_tags=("NIKON",)))
+    assert site.get("/v1/tags/bridge").body["related"] == [{"tag": "river", "count": 1}]
+    assert len(serve(photos).get("/v1/tags/bridge").body["related"]) == 20
+
+
+def test_a_slow_image_delays_no_other_request(serve, tmp_path, monkeypatch):
+    fetching, released, fetched = threading.Event(), threading.Event(), []
+
+    def fetch(self, image):
+        fetched.append(image)
+        fetching.set()
+        raise UnusableImage("released" if released.wait(60) else "held up the others")
+
+    monkeypatch.setattr(Fetcher, "fetch", fetch)
+    site, pictured = serve(PHOTOS, eyes=Eyes(folder=tmp_path)), {**HERE, "image": "a.jpg"}
+    with ThreadPoolExecutor(1) as client:
+        slow = client.submit(site.post, "/v1/suggest", pictured)
+        assert fetching.wait(60)
+        assert site.post("/v1/suggest", HERE).body["neighbours"] == 3
+        assert len(site.post("/internal/neighbours", pictured).body) == 3
+        released.set()
+        assert slow.result().body["warnings"] == ["released"]
+    assert fetched == ["a.jpg"]
