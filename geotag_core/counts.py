@@ -54,8 +54,9 @@ class TagCounts(msgspec.Struct, array_like=True, gc=False):
         self.square += square
 
     def _spell(self, label: str, count: int) -> None:
-        if count := count + self.spellings.pop(label, 0):
-            self.spellings[label] = count
+        self.spellings[label] = count = self.spellings.get(label, 0) + count
+        if not count:
+            del self.spellings[label]
 
     def sums(self) -> tuple[int, ...]:
         return self.df, self.users, self.located, self.x_m, self.y_m, self.z_m, self.square

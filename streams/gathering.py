@@ -44,6 +44,12 @@ class Gatherer:
                 users.append(head[entry.USER])
         return Needs([key for keys in self._keys.values() for key in keys], users)
 
+    def prefetch(self, photos: list[Photo]) -> None:
+        """Read in one round trip the figures of tags that later photos will be offered."""
+        if self._personal:
+            codes = {tag.code for photo in photos for tag in photo.tags}
+            self._store.tables.stats(np.fromiter(codes, np.int64, len(codes)))
+
     def evidence(
         self, photo: Photo, packed: bytes, look: Look | None, old: Record | None
     ) -> Evidence:

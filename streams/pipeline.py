@@ -139,6 +139,8 @@ class Pipeline:
 
         def attempt() -> list[Outcome]:
             store.begin(photos, needs)
+            if ranking:
+                gatherer.prefetch(photos)
             return list(map(step, events, entries, self._looks(photos)))
 
         return store.transact(attempt)

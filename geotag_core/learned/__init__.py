@@ -1,6 +1,7 @@
 """The default ranker: a small network weighs many signals. docs/learned.md describes it."""
 
-from functools import lru_cache
+from collections.abc import Sequence
+from functools import lru_cache, partial
 
 import numpy as np
 
@@ -40,7 +41,7 @@ def score(evidence: Evidence, ranking: Ranking) -> Scored | None:
         codes,
         scores,
         np.zeros(len(codes), np.int64),  # tags tie only where their features, votes included, do
-        lambda tags: [_label(evidence, candidates, tag) for tag in tags],
+        partial(_labels, evidence, candidates),
         explain,
         "probability",
         model.id,
@@ -48,15 +49,22 @@ def score(evidence: Evidence, ranking: Ranking) -> Scored | None:
     )
 
 
-def _label(evidence: Evidence, candidates: Candidates, tag: int) -> str:
+def _labels(evidence: Evidence, candidates: Candidates, tags: Sequence[int]) -> list[str]:
     """The uploader's own spelling, else the commonest, else that of whoever supplied the tag."""
-    code, at, words = candidates.codes.item(tag), candidates.sources.item(tag), candidates.words
-    own = at >= 0 and words.item(at + USER) == evidence.query.item(USER)
-    if not own and (label := evidence.tables.label(code)):
-        return label
-    if at >= 0:
-        packed = words[at : at + words.item(at + SIZE)].tobytes()
-        return entry.texts(packed)[entry.codes(packed).index(code)]
+    chosen, words, user = np.array(tags, np.int64), candidates.words, evidence.query.item(USER)
+    codes, sources = candidates.codes[chosen], candidates.sources[chosen]
+    supplied = sources >= 0
+    spellings = iter(entry.labels(words, sources[supplied], codes[supplied]))
+    labels = []
+    for code, at in zip(codes.tolist(), sources.tolist(), strict=True):
+        spelling = next(spellings) if at >= 0 else ""
+        if at < 0 or words.item(at + USER) != user:
+            spelling = evidence.tables.label(code) or spelling
+        labels.append(spelling or _seen_or_named(evidence, candidates, code))
+    return labels
+
+
+def _seen_or_named(evidence: Evidence, candidates: Candidates, code: int) -> str:
     if evidence.matches and code in evidence.matches.votes.codes:
         return evidence.matches.labels([evidence.matches.votes.codes.tolist().index(code)])[0]
     return next((place.label for place in candidates.places if place.code == code), "")
