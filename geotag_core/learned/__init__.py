@@ -7,7 +7,7 @@ import numpy as np
 
 from geotag_core import entry
 from geotag_core.annotation import Reason
-from geotag_core.entry import SIZE, USER
+from geotag_core.entry import USER
 from geotag_core.errors import BadSetting
 from geotag_core.evidence import Evidence, Scored
 from geotag_core.learned.candidates import CANDIDATES, Candidates, describe
