@@ -19,7 +19,7 @@ def compiled(function: _Function) -> _Function:
     numba notices edits to the function's own file only. After changing a constant or a compiled
     function that another file uses, delete the `__pycache__` folders.
     """
-    options = {"cache": True, "nogil": True, "no_cfunc_wrapper": True}
+    options: dict[str, Any] = {"cache": True, "nogil": True, "no_cfunc_wrapper": True}
     return cast(_Function, numba.njit(error_model="numpy", **options)(function))
 
 
@@ -28,5 +28,5 @@ def inner(function: _Function) -> _Function:
 
     It skips reference counting, which would cost an atomic operation for each array at each call.
     """
-    options = {"_nrt": False, "no_cpython_wrapper": True, "no_cfunc_wrapper": True}
+    options: dict[str, Any] = {"_nrt": False, "no_cpython_wrapper": True, "no_cfunc_wrapper": True}
     return cast(_Function, numba.njit(error_model="numpy", **options)(function))

@@ -38,7 +38,8 @@ def to_degrees(x: float, y: float, z: float) -> tuple[float, float]:
 def to_degree_rows(points: Ints) -> Floats:
     """`to_degrees` for each row of an (n, 3) array."""
     x, y, z = points.T.astype(np.float64)
-    return np.column_stack(np.degrees([np.arctan2(z, np.hypot(x, y)), np.arctan2(y, x)]))
+    radians = np.column_stack((np.arctan2(z, np.hypot(x, y)), np.arctan2(y, x)))
+    return np.asarray(np.degrees(radians))
 
 
 def chord_um(distance_m: float) -> float:

@@ -85,4 +85,4 @@ class Gatherer:
         seen = np.append(near.votes.codes, own.votes.codes)
         codes = np.array(entry.codes(earlier), np.int64)
         codes = codes[~(codes[:, None] == seen).any(axis=1)]
-        return codes.compress(self._store.tables.stats(codes).df <= 1)
+        return np.compress(self._store.tables.stats(codes).df <= 1, codes)

@@ -45,7 +45,8 @@ class _Packer:
     """redis-py's own packer visits every argument in Python twice, and a batch has thousands."""
 
     def pack(self, name: str, *arguments: Any) -> list[bytes]:
-        return [hiredis.pack_command((*name.split(), *arguments))]
+        command: Any = (*name.split(), *arguments)
+        return [hiredis.pack_command(command)]
 
 
 class Connection:
