@@ -93,11 +93,11 @@ def _stop_codes(stop_tags: tuple[str, ...]) -> Ints:
 
 @compiled
 def _absent(codes: Ints, ordered: Ints) -> Mask:
-    mask, sieve = np.empty(len(codes), np.bool_), 0
+    mask, sieve = np.empty(len(codes), np.bool_), np.zeros(1024, np.bool_)
     for code in ordered:
-        sieve |= 1 << (code & 63)
+        sieve[code & 1023] = True
     for i, code in enumerate(codes):
-        low, size = 0, len(ordered) * (sieve >> (code & 63) & 1)
+        low, size = 0, len(ordered) * sieve[code & 1023]
         while size > 1:
             half = size >> 1
             low += half * (ordered[low + half] <= code)

@@ -17,6 +17,7 @@ from geotag_core.ranking import Ranking
 from geotag_core.results import ResultSet
 
 WIDEST_SPREAD_M = 10_000
+_LOGS = np.array([math.log(count) for count in range(1, 129)])
 
 
 def log_geotime(evidence: Evidence, ranking: Ranking) -> Floats:
@@ -125,11 +126,10 @@ def _sum_photos(results: ResultSet, weights: Floats) -> Floats:
 
 @compiled
 def _log_product(words: Ints, starts: Ints, space: Floats, time: Floats, gap_s: Floats) -> Floats:
-    logs, tags, log_tags = np.empty(len(starts), np.float64), 1, 0.0
+    logs = np.empty(len(starts), np.float64)
     for i, at in enumerate(starts):
-        if words[at + TAG_COUNT] != tags:
-            tags = words[at + TAG_COUNT]
-            log_tags = math.log(tags)
+        tags = words[at + TAG_COUNT]
+        log_tags = _LOGS[tags - 1] if tags <= len(_LOGS) else math.log(tags)
         logs[i] = space[i] + (0.0 if math.isnan(gap_s[i]) else time[i]) - log_tags
     return logs
 

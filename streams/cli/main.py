@@ -1,5 +1,6 @@
 """The `geotag` entry point. A command's module is imported only when it is needed."""
 
+import atexit
 import gc
 import os
 import sys
@@ -66,8 +67,10 @@ def build_app(names: tuple[str, ...] = COMMANDS) -> typer.Typer:
 def main() -> None:
     # The matrices are small, so BLAS threads would only spin against the image and Redis work.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-    # Most objects here live on in an index or cache, where frequent collections find nothing.
-    gc.set_threshold(50_000, 20, 100)
+    # Objects here die with their batch or live on in an index, so collections find nothing. The
+    # threshold is above what one batch holds, and the freeze skips the collections at exit.
+    gc.set_threshold(700_000, 20, 100)
+    atexit.register(gc.freeze)
     asked = tuple(name for name in sys.argv[1:2] if name in COMMANDS)
     try:
         build_app(asked or COMMANDS)(prog_name="geotag")

@@ -115,6 +115,7 @@ class Server:
                 say(f"Listening on {address}")
                 await self.load(batches)
                 gc.freeze()  # or a full collection would walk the whole index inside some request
+                gc.set_threshold(20_000)
                 say(f"Ready: open {address} (Ctrl+C stops)")
                 await self.follow()
 
