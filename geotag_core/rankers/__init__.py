@@ -23,6 +23,7 @@ class Ranker(NamedTuple):
     score_kind: ScoreKind = "relative"
     personal: bool = False
     """Whether it reads the uploader's history and the pair table."""
+    reads_tables: bool = False
 
 
 def _published(
@@ -57,19 +58,23 @@ def _learned(evidence: Evidence, ranking: Ranking) -> Scored | None:
 
 
 RANKERS = {
-    "learned": Ranker(_learned, "probability", personal=True),
+    "learned": Ranker(_learned, "probability", personal=True, reads_tables=True),
     "geotime": _published(published.log_geotime, "log"),
     "frequency": _published(published.frequency),
     "combmnz": _published(published.combmnz),
     "tf": _published(published.tf),
-    "tfidf": _published(published.tfidf),
+    "tfidf": _published(published.tfidf)._replace(reads_tables=True),
     "image-rank": _published(published.image_rank),
     "image-rank-linear": _published(published.image_rank_linear),
     "tag-rank": _published(published.tag_rank),
     "tag-rank-linear": _published(published.tag_rank_linear),
-    "geo-spread": _published(published.geo_spread),
+    "geo-spread": _published(published.geo_spread)._replace(reads_tables=True),
     "cooccurrence": _published(cooccurrence),
 }
+
+
+def reads_tables(ranking: Ranking) -> bool:
+    return RANKERS[ranking.ranker].reads_tables or ranking.min_users > 0
 
 
 def rank(evidence: Evidence, ranking: Ranking, prefix: str = "") -> Annotation:
