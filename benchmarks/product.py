@@ -46,8 +46,9 @@ class Product:
     def check(self) -> None:
         """Raise if it has failed."""
         with contextlib.suppress(psutil.NoSuchProcess):
-            self.peak_mb = max(self.peak_mb, self._process.memory_info().rss / 1e6)
-            self.cpu_s = max(self.cpu_s, sum(self._process.cpu_times()[:2]))
+            family = [self._process, *self._process.children()]
+            self.peak_mb = max(self.peak_mb, sum(p.memory_info().rss for p in family) / 1e6)
+            self.cpu_s = max(self.cpu_s, sum(sum(p.cpu_times()[:4]) for p in family))
         if self._process.poll():
             raise self._failure(f"exited with {self._process.returncode}")
 

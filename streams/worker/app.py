@@ -109,7 +109,7 @@ def _warm_up(pipeline: Pipeline) -> None:
     Pipeline(open_store(None), pipeline.ranking).annotate([Event(photo) for photo in photos])
     # A full collection of all that is now loaded would stall every photo in flight.
     gc.freeze()
-    gc.set_threshold(20_000)
+    gc.set_threshold(200_000)  # above what one batch holds
     # The threads wait on Redis often, and each wait ends in a queue for the interpreter.
     sys.setswitchinterval(0.001)
 
