@@ -17,7 +17,7 @@ from streams.kafka.messages import log_message, logged_record
 from streams.kafka.tenure import SESSION_S
 from streams.kafka.topics import MissingTopic
 from streams.synthetic import synthetic_events
-from tests.live import eventually, keyed, photo
+from tests.live import Live, eventually, keyed, photo
 from tests.scenes import write_view
 
 
@@ -57,6 +57,39 @@ def test_on_one_partition_send_worker_and_tail_equal_a_replay(live):
     assert len(live.read(live.topics.annotations)) == len(events), "a clean restart repeats nothing"
     live.assert_tables([parse_photo(event) for event in events])
     assert not [path for path in live.folder.iterdir() if path.is_dir()], "a worker writes no files"
+
+
+def test_two_workers_share_a_redis_cluster(kafka, redis_cluster_url, namespace, tmp_path):
+    events = list(synthetic_events(1500))
+    with Live(kafka, redis_cluster_url, namespace, tmp_path, partitions=4) as live:
+        for worker in [live.worker("--ranker", "learned") for _ in range(2)]:
+            worker.wait_ready()
+        live.send(*events, *({"id": event["id"], "deleted": True} for event in events[:100]))
+        live.settle()
+        answered = {photo_id for photo_id, tags in live.annotations().items() if tags}
+        assert answered == {event["id"] for event in events[100:]}
+        live.assert_tables([parse_photo(event) for event in events[100:]])
+
+
+def test_retention_takes_old_photos_out_of_the_index_the_tables_and_the_log(live):
+    live.worker("--retention-days", "30").wait_ready()
+    old, new = (
+        [photo(f"{month}-{n}", month, "city", uploaded=f"2024-{month}-01T12:00Z") for n in range(9)]
+        for month in ("01", "05")
+    )
+    live.send(*old)
+    live.settle()
+    live.send(*new)
+
+    def on_the_log():
+        latest = {record.key.decode(): record.value for record in live.read(live.topics.indexed)}
+        return {photo_id for photo_id, value in latest.items() if value}
+
+    kept = {event["id"] for event in new}
+    eventually(lambda: on_the_log() == kept, "the old photos' tombstones")
+    live.settle()
+    assert live.held().keys() == kept
+    live.assert_tables([parse_photo(event) for event in new], tags=["01"])
 
 
 def test_each_kind_of_record_gets_what_the_contract_says(live):
