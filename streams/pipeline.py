@@ -133,7 +133,7 @@ class Pipeline:
             )
             if self._retention:
                 record = self._retention.judged(record)
-            unlogged = store.live and origin is None
+            unlogged = store.queues_for_log and origin is None
             store.put(Write(record, None if record.deleted else features, unlogged))
             return Outcome(annotation, record)
 

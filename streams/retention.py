@@ -74,7 +74,9 @@ class Retention:
         for photo_id in ids:
             if (old := self._store.record(photo_id)) and self._is_past(old):
                 self._store.withdraw(old)
-                self._store.put(Write(self._expired(old, None), unlogged=self._store.live))
+                self._store.put(
+                    Write(self._expired(old, None), unlogged=self._store.queues_for_log)
+                )
 
     def _expired(self, old: Record, origin: Origin | None) -> Record:
         """A record that goes for good once it is out of the tables."""

@@ -27,7 +27,10 @@ class Ranker(NamedTuple):
 
 
 def _published(
-    formula: Callable[[Evidence, Ranking], Floats], scale: Literal["linear", "log"] = "linear"
+    formula: Callable[[Evidence, Ranking], Floats],
+    scale: Literal["linear", "log"] = "linear",
+    *,
+    reads_tables: bool = False,
 ) -> Ranker:
     def score(evidence: Evidence, ranking: Ranking) -> Scored | None:
         results = evidence.results
@@ -48,7 +51,7 @@ def _published(
         scores = formula(evidence, ranking)
         return Scored(votes.codes, scores, votes.count, results.labels, reasons, scale)
 
-    return Ranker(score)
+    return Ranker(score, reads_tables=reads_tables)
 
 
 def _learned(evidence: Evidence, ranking: Ranking) -> Scored | None:
@@ -63,12 +66,12 @@ RANKERS = {
     "frequency": _published(published.frequency),
     "combmnz": _published(published.combmnz),
     "tf": _published(published.tf),
-    "tfidf": _published(published.tfidf)._replace(reads_tables=True),
+    "tfidf": _published(published.tfidf, reads_tables=True),
     "image-rank": _published(published.image_rank),
     "image-rank-linear": _published(published.image_rank_linear),
     "tag-rank": _published(published.tag_rank),
     "tag-rank-linear": _published(published.tag_rank_linear),
-    "geo-spread": _published(published.geo_spread)._replace(reads_tables=True),
+    "geo-spread": _published(published.geo_spread, reads_tables=True),
     "cooccurrence": _published(cooccurrence),
 }
 

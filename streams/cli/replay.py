@@ -14,7 +14,7 @@ from streams.cli.options import Namespace, RankingOptions, RetentionDays, retent
 from streams.cli.output_options import OutputOptions
 from streams.cli.source_options import SourceArgument, SourceOptions
 from streams.pipeline import Event, Pipeline
-from streams.stores import Store, open_store
+from streams.stores import open_store
 
 
 def command(
@@ -61,7 +61,7 @@ def command(
     settings = ranking.ranking()
     announce_compiling()
     with ExitStack() as stack:
-        store = _open(
+        store = open_store(
             redis, namespace, tables_may_lag=not (reads_tables(settings) or retention_days)
         )
         stack.callback(store.close)
@@ -94,11 +94,3 @@ def command(
     intake.finish(strict)
     if strict and bad_before:
         raise typer.Exit(1)
-
-
-def _open(redis: str | None, namespace: str, *, tables_may_lag: bool) -> Store:
-    if redis is None or not tables_may_lag:
-        return open_store(redis, namespace)
-    from streams.stores.redis.aside import CountingAside  # redis-py is slow to import
-
-    return CountingAside(redis, namespace)

@@ -72,6 +72,8 @@ class Store(ABC):
 
     def __init__(self, source: TableSource, *, live: bool) -> None:
         self.live = live
+        self.queues_for_log = live
+        """Whether a write that came from no topic must wait in the store to be logged."""
         self.tables = TableCache(source)
         self._source = source
 

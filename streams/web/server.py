@@ -115,7 +115,7 @@ class Server:
                 say(f"Listening on {address}")
                 await self.load(batches)
                 gc.freeze()  # or a full collection would walk the whole index inside some request
-                gc.set_threshold(20_000)
+                gc.set_threshold(20_000)  # and what requests leave is collected in short pauses
                 say(f"Ready: open {address} (Ctrl+C stops)")
                 await self.follow()
 

@@ -39,7 +39,7 @@ class WorkerSettings:
     open_annotating: Callable[[], Pipeline]
     open_counting: Callable[[], Pipeline]
     decode: Decoder
-    batch: int = BATCH
+    batch: int
     http_host: str = "127.0.0.1"
     http_port: int | None = None
 

@@ -11,7 +11,6 @@ from tempfile import TemporaryFile
 import msgspec
 
 from geotag_core.errors import GeotagError
-from streams.stores.base import Write
 from streams.stores.redis.store import RedisStore
 
 WORTH_A_PROCESS = 1000
@@ -23,11 +22,9 @@ class CountingAside(RedisStore):
 
     def __init__(self, url: str, namespace: str) -> None:
         super().__init__(url, namespace, live=True)
+        self.queues_for_log = False  # as in any replay
         self._place = url, namespace
         self._counter: _Counter | None = None
-
-    def _save(self, write: Write) -> None:
-        super()._save(write._replace(unlogged=False))  # as in any replay
 
     def commit(self) -> None:
         ids = list(self._writes)
@@ -42,9 +39,8 @@ class CountingAside(RedisStore):
 
     def close(self) -> None:
         super().close()
-        if counter := self._counter:
-            self._counter = None
-            counter.finish()
+        if self._counter:
+            self._counter.finish()
 
 
 class _Counter:
